@@ -1,0 +1,1 @@
+"""Recommendations from concise, readable profiles of users' reviews."""

@@ -1,0 +1,1 @@
+"""The `cup` command: one file per sub-command, which only parses and prints."""

@@ -1,0 +1,1 @@
+"""A small synthetic bookshop to try the pipeline on."""

@@ -1,0 +1,1 @@
+"""Reads users' files into the reviews, items and rejected tables."""

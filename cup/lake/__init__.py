@@ -1,0 +1,1 @@
+"""Where artifacts live, and what decides whether one is up to date."""

@@ -1,0 +1,1 @@
+"""The two towers and their training. Needs only torch, transformers and NumPy."""

@@ -1,0 +1,1 @@
+"""The stages, how they feed each other, and what a run is."""

@@ -1,0 +1,1 @@
+"""Boils each user's reviews down to a short, readable text."""
