@@ -1,0 +1,134 @@
+"""Where the input comes from: files, folders, URLs and frames, all turned into local files."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import unquote, urlsplit
+
+from pydantic import BaseModel, ConfigDict
+
+from cup.errors import CupError
+from cup.hashing import hash_file, hash_json
+
+DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+DOWNLOAD_TIMEOUT_SECONDS = 60
+
+
+class Inputs(BaseModel):
+    """The files, folders or URLs that the user named for each role."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    reviews: list[str]
+    items: list[str]
+    authors: list[str] = []
+    genres: list[str] = []
+
+    def absolute(self) -> Self:
+        """The same inputs, as they can be found again from any working folder."""
+        return self.model_copy(
+            update={
+                role: [place if _is_url(place) else str(_existing(place)) for place in places]
+                for role, places in self
+            }
+        )
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: Path
+    name: str
+    """What messages and the rejected table call it: no folder above the one the user named."""
+
+
+@dataclass(frozen=True)
+class InputFiles:
+    reviews: list[InputFile]
+    items: list[InputFile]
+    authors: list[InputFile] = field(default_factory=list)
+    genres: list[InputFile] = field(default_factory=list)
+
+    def fingerprint(self) -> dict[str, str]:
+        """For each role that has files, a hash of their content, whatever their names and order."""
+        return {
+            role: hash_json(sorted(hash_file(file.path) for file in files))
+            for role, files in vars(self).items()
+            if files
+        }
+
+
+@contextmanager
+def local_files(inputs: Inputs) -> Iterator[InputFiles]:
+    """Every input as a local file. Downloads are removed on leaving."""
+    with tempfile.TemporaryDirectory(prefix="cup-download-") as downloads:
+        yield InputFiles(
+            **{
+                role: [file for place in dict.fromkeys(places) for file in _files_at(place, Path(downloads))]
+                for role, places in inputs
+            }
+        )
+
+
+def save_frame(frame: Any, path: Path) -> None:
+    """Write a polars or pandas frame as Parquet, so that frames are read the same way as files."""
+    import polars as pl
+
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        frame.lazy().sink_parquet(path)
+    elif hasattr(frame, "to_parquet"):
+        try:
+            frame.to_parquet(path, index=any(frame.index.names))
+        except (TypeError, ValueError) as error:
+            raise CupError(f"The frame cannot be read: {error}. Give each column one type.") from error
+    else:
+        raise CupError(f"Expected a path, a URL, or a polars or pandas frame, not a {type(frame).__name__}.")
+
+
+def _is_url(place: str) -> bool:
+    return place.lower().startswith(("http://", "https://"))
+
+
+def _existing(place: str) -> Path:
+    path = Path(place).expanduser().absolute()
+    if not place or not path.exists():
+        raise CupError(f"There is no file or folder {place!r}. Give a local path or an http(s) URL.")
+    return path
+
+
+def _files_at(place: str, downloads: Path) -> list[InputFile]:
+    if _is_url(place):
+        return [_download(place, Path(tempfile.mkdtemp(dir=downloads)) / "download")]
+    path = _existing(place)
+    if not path.is_dir():
+        return [InputFile(path, path.name)]
+    names = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
+    files = [InputFile(path / name, name.as_posix()) for name in names if _is_data(name)]
+    if not files:
+        raise CupError(f"The folder {place} holds no file ending in {', '.join(DATA_SUFFIXES)} (or .gz).")
+    return files
+
+
+def _is_data(name: Path) -> bool:
+    """Hidden files, Spark's markers and Excel's lock files are not."""
+    hidden = any(part.startswith((".", "_", "~$")) for part in name.parts)
+    return not hidden and name.name.lower().removesuffix(".gz").endswith(DATA_SUFFIXES)
+
+
+def _download(url: str, path: Path) -> InputFile:
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    # Only the last part of the path is ever shown, as the rest of a URL may hold a secret.
+    name = unquote(urlsplit(url).path.rstrip("/").rpartition("/")[2]) or "download"
+    try:
+        with urlopen(url, timeout=DOWNLOAD_TIMEOUT_SECONDS) as reply, path.open("wb") as file:
+            shutil.copyfileobj(reply, file)
+            if reply.length:
+                raise OSError(f"it ended {reply.length:,} bytes early")
+    except (OSError, HTTPException, ValueError) as error:
+        raise CupError(f"The download of {name} failed: {error}. Check the URL and try again.") from error
+    return InputFile(path, name)
