@@ -97,7 +97,8 @@ def _by_author_count(rows: pl.DataFrame, settings: SplitSettings) -> pl.Expr:
     liked_author = pl.col("liked").any().over("user_id", "author")
     ranked = rows.with_columns(chance=pl.when(liked_author).then(_pair_draws(rows, "author", settings)))
     ranked = ranked.with_columns(place=pl.col("chance").rank("dense").over("user_id"))
-    place, authors = pl.lit(ranked["place"]), pl.lit(ranked["place"]).max().over("user_id")
+    ranked = ranked.with_columns(authors=pl.col("place").max().over("user_id"))
+    place, authors = pl.lit(ranked["place"]), pl.lit(ranked["authors"])
     tests, validations = ((authors * s).round().clip(1) for s in (settings.test, settings.validation))
     return _parts(place <= tests, pl.col("evaluated") & (place <= tests + validations))
 

@@ -1,0 +1,54 @@
+"""Finds a pretrained model's files and says which revision they are."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from cup.errors import CupError
+from cup.hashing import hash_file, hash_json
+
+# Weights only as safetensors: nothing is ever unpickled.
+FILES = ["config.json", "generation_config.json", "tokenizer*.json", "model*.safetensors*"]
+REQUIRED = ["config.json", "tokenizer.json", "model*.safetensors"]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    revision: str
+
+
+def locate(name: str) -> Checkpoint:
+    """A local folder, or a model on the Hugging Face hub."""
+    if Path(name).is_dir():
+        folder = Path(name)
+        revision = hash_json({file.name: hash_file(file) for file in checkpoint_files(folder)})
+    else:
+        folder = _download(name)
+        revision = folder.name
+    if missing := [pattern for pattern in REQUIRED if not any(folder.glob(pattern))]:
+        raise CupError(
+            f"The model {name!r} has no {missing[0]}. Save it with save_pretrained, or pick another."
+        )
+    return Checkpoint(folder, revision)
+
+
+def checkpoint_files(folder: Path) -> list[Path]:
+    return sorted(file for pattern in FILES for file in folder.glob(pattern))
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    fetch = partial(snapshot_download, name, allow_patterns=FILES)
+    try:
+        try:
+            # The copy on this machine wins: a nightly run neither needs the hub nor drifts with it.
+            return Path(fetch(local_files_only=True))
+        except FileNotFoundError:
+            return Path(fetch())
+    except Exception as error:  # the client raises from several unrelated families
+        raise CupError(
+            f"The model {name!r} is not a folder and could not be fetched from the Hugging Face hub "
+            f"({type(error).__name__}). Check its name and your connection."
+        ) from error
