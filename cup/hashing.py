@@ -4,11 +4,16 @@ import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
+
+import xxhash
 
 
 def hash_file(path: Path) -> str:
+    """XXH3, which is quick enough to check gigabytes of artifacts on every run."""
+    algorithm: Any = xxhash.xxh3_128
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def hash_text(text: str) -> str:
