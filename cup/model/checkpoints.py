@@ -1,11 +1,13 @@
 """Finds a pretrained model's files and says which revision they are."""
 
+import json
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from cup.errors import CupError
 from cup.hashing import hash_file, hash_json
+from cup.model.architectures import architecture_of
 
 # Weights only as safetensors: nothing is ever unpickled.
 FILES = ["config.json", "generation_config.json", "tokenizer*.json", "model*.safetensors*"]
@@ -31,6 +33,13 @@ def locate(name: str) -> Checkpoint:
             f"The model {name!r} has no {missing[0]}. Save it with save_pretrained, or pick another."
         )
     return Checkpoint(folder, revision)
+
+
+def locate_encoder(name: str) -> Checkpoint:
+    """Also refuses a model that cannot be cut below its top layer."""
+    checkpoint = locate(name)
+    architecture_of(json.loads((checkpoint.folder / "config.json").read_bytes()).get("model_type"))
+    return checkpoint
 
 
 def checkpoint_files(folder: Path) -> list[Path]:

@@ -1,0 +1,3 @@
+from cup.cli.main import main
+
+main()

@@ -1,0 +1,38 @@
+"""Gathers the commands, and turns a user's mistake into a short message."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from cup.cli.demo import demo
+from cup.cli.export import export
+from cup.cli.ingest import ingest
+from cup.cli.output import Progress, plain
+from cup.cli.profile import profile
+from cup.cli.recommend import recommend
+from cup.cli.run import run
+from cup.cli.status import status
+from cup.errors import CupError
+
+app = typer.Typer(
+    help="Recommendations from concise, readable profiles of users' reviews.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo, ingest, run, status, export, profile, recommend):
+    app.command()(command)
+
+
+def main() -> None:
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    logger = logging.getLogger("cup")
+    logger.handlers, logger.propagate = [Progress()], False
+    logger.setLevel(logging.INFO)
+    try:
+        app(prog_name="cup")
+    except (CupError, OSError) as error:
+        sys.exit(f"Error: {plain(str(error))}")

@@ -1,0 +1,46 @@
+"""What someone asks the pipeline to do, checked before anything is started or written."""
+
+from cup.errors import CupError
+from cup.ingest.sources import Inputs
+from cup.lake.lake import Lake
+from cup.lake.manifest import Record
+from cup.pipeline.recipes import resolve_models
+from cup.pipeline.run import last_run
+from cup.pipeline.steps import STEP_NAMES
+from cup.settings import Settings
+
+
+class Request(Record):
+    lake: str
+    inputs: Inputs | None
+    """None stands for what the last run read."""
+    settings: Settings
+    revisions: dict[str, str]
+    steps: list[str] = STEP_NAMES
+    force: bool = False
+    temporary_inputs: bool = False
+    """The input files are frames that were saved for this run only."""
+
+
+def make_request(
+    lake: Lake,
+    inputs: Inputs | None,
+    settings: Settings,
+    steps: list[str] = STEP_NAMES,
+    force: bool = False,
+    temporary_inputs: bool = False,
+) -> Request:
+    if inputs is None:
+        last = last_run(lake)
+        inputs = last.inputs if "ingest" in steps else None
+    elif not (inputs.reviews and inputs.items):
+        raise CupError("Give both --reviews and --items, or neither to use the last run's.")
+    return Request(
+        lake=lake.location,
+        inputs=inputs.absolute() if inputs else None,
+        settings=settings,
+        revisions=resolve_models(settings) if steps != ["ingest"] else {},
+        steps=steps,
+        force=force,
+        temporary_inputs=temporary_inputs,
+    )

@@ -1,0 +1,24 @@
+"""What a run hands back."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from cup.lake.lake import Lake
+from cup.lake.manifest import Artifact
+
+
+@dataclass(frozen=True)
+class RunResult:
+    lake: str
+    artifacts: dict[str, Artifact]
+    """By step."""
+    built: list[str]
+    """The steps that were computed; the others were up to date."""
+    version: int | None = None
+    """The published model's version, if the run got as far as publishing."""
+
+    @property
+    def metrics(self) -> pl.DataFrame | None:
+        evaluated = self.artifacts.get("evaluate")
+        return Lake(self.lake).table(evaluated, "metrics") if evaluated else None

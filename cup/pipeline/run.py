@@ -1,0 +1,38 @@
+"""A run: the inputs and settings that decide every key. The lake remembers the last one."""
+
+from collections.abc import Mapping
+
+from cup.errors import CupError
+from cup.ingest.sources import Inputs
+from cup.lake.lake import Lake
+from cup.lake.log import Log
+from cup.lake.manifest import Artifact, Recipe, Record
+from cup.pipeline.recipes import input_hashes, recipe_of
+from cup.pipeline.steps import Step
+from cup.settings import Settings
+
+
+class Run(Record):
+    inputs: Inputs | None
+    """None when they were frames, which cannot be read again."""
+    fingerprint: dict[str, str]
+    """A hash of the inputs' content."""
+    settings: Settings
+    revisions: dict[str, str]
+
+    def recipe(self, step: Step, done: Mapping[str, Artifact]) -> Recipe:
+        inputs = self.fingerprint if step.stage == "ingest" else input_hashes(step, done)
+        return recipe_of(step.stage, self.settings, self.revisions, inputs)
+
+
+def runs(lake: Lake) -> Log[Run]:
+    return Log(lake.storage, "runs", Run)
+
+
+def last_run(lake: Lake) -> Run:
+    run = runs(lake).latest()
+    if run is None:
+        raise CupError(
+            f"Nothing has run in {lake.location} yet. Start with `cup run --reviews FILE --items FILE`."
+        )
+    return run

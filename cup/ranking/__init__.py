@@ -1,0 +1,1 @@
+"""Scores, top-k and search over NumPy and SciPy matrices."""

@@ -1,0 +1,57 @@
+"""Turns tables of (user_id, item_id) into sparse matrices over row numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from cup.ranking.vectors import Matrix, Rows
+
+
+def rows_of(ids: pl.Series, among: pl.Series) -> Rows:
+    """The position of each id among distinct ids, or -1."""
+    numbered = among.to_frame("id").with_row_index("row")
+    found = ids.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")
+    return found["row"].cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+def incidence(rows: Rows, columns: Rows, shape: tuple[int, int]) -> Matrix:
+    """How often each (row, column) occurs, leaving out those with a -1."""
+    known = (rows >= 0) & (columns >= 0)
+    return Matrix((np.ones(known.sum(), np.float32), (rows[known], columns[known])), shape=shape)
+
+
+@dataclass(frozen=True)
+class Axes:
+    """The users and the items that a matrix's rows and columns stand for."""
+
+    users: pl.Series
+    items: pl.DataFrame
+
+    @classmethod
+    def of(cls, reviews: pl.DataFrame, items: pl.DataFrame) -> "Axes":
+        return cls(reviews["user_id"].unique().sort(), items)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.users), len(self.items)
+
+    def rows(self, pairs: pl.DataFrame) -> tuple[Rows, Rows]:
+        return rows_of(pairs["user_id"], self.users), rows_of(pairs["item_id"], self.items["item_id"])
+
+    def matrix(self, pairs: pl.DataFrame) -> Matrix:
+        return incidence(*self.rows(pairs), self.shape)
+
+    def likes(self, reviews: pl.DataFrame) -> Matrix:
+        return self.matrix(reviews.filter("liked"))
+
+    def reviewed(self, reviews: pl.DataFrame) -> Matrix:
+        """Every edition of everything that each user has reviewed, liked or not."""
+        return self.matrix(reviews) @ self._works @ self._works.T
+
+    @cached_property
+    def _works(self) -> Matrix:
+        works = self.items["work_id"].unique(maintain_order=True)
+        count = len(self.items)
+        return incidence(np.arange(count), rows_of(self.items["work_id"], works), (count, len(works)))

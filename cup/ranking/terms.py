@@ -1,0 +1,54 @@
+"""Texts as sparse counts of their words."""
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from cup.ranking.pairs import incidence, rows_of
+from cup.ranking.vectors import Floats, Matrix
+
+TEXTS_PER_BATCH = 20_000
+
+
+def terms_of(texts: pl.Series) -> pl.Series:
+    return texts.str.to_lowercase().str.extract_all(r"[\p{L}\p{M}\p{N}]+")
+
+
+def vocabulary_of(texts: pl.Series) -> pl.Series:
+    found = [terms_of(batch).explode().drop_nulls().unique() for batch in _batches(texts)]
+    return pl.concat(found).unique().sort().rename("term")
+
+
+def count_terms(texts: pl.Series, vocabulary: pl.Series) -> Matrix:
+    """texts x vocabulary. Other words are passed over."""
+    counts = []
+    for batch in _batches(texts):
+        uses = terms_of(batch).to_frame("term").with_row_index("row").explode("term")
+        rows = uses["row"].cast(pl.Int32).to_numpy()
+        counts.append(incidence(rows, rows_of(uses["term"], vocabulary), (len(batch), len(vocabulary))))
+    return sparse.vstack(counts, "csr")
+
+
+def document_frequencies(counts: Matrix) -> Floats:
+    return np.bincount(counts.indices, minlength=counts.shape[1]).astype(np.float32)
+
+
+def smooth_idf(counts: Matrix) -> Floats:
+    idf: Floats = np.log((1 + counts.shape[0]) / (1 + document_frequencies(counts))) + 1
+    return idf
+
+
+def tf_idf(counts: Matrix, idf: Floats) -> Matrix:
+    """Rows of unit length, with a logarithmic count."""
+    weighted = counts.copy()
+    weighted.data = (1 + np.log(counts.data)) * idf[counts.indices]
+    return unit_rows(weighted)
+
+
+def unit_rows(matrix: Matrix) -> Matrix:
+    lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1))
+    return Matrix(sparse.diags_array(1 / np.maximum(lengths, 1e-12)) @ matrix, dtype=np.float32)
+
+
+def _batches(texts: pl.Series) -> list[pl.Series]:
+    return [texts.slice(start, TEXTS_PER_BATCH) for start in range(0, max(len(texts), 1), TEXTS_PER_BATCH)]

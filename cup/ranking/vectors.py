@@ -1,0 +1,64 @@
+"""Users or items as vectors. A score is the dot product of the dense parts plus that of the sparse parts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+from scipy import sparse
+
+Floats = NDArray[np.float32]
+Rows = NDArray[np.integer[Any]]
+Matrix = sparse.csr_array
+
+
+@dataclass(frozen=True)
+class Vectors:
+    dense: Floats
+    sparse: Matrix
+
+    @classmethod
+    def of(cls, part: Floats | Matrix) -> Self:
+        """Vectors that are all dense or all sparse."""
+        if isinstance(part, np.ndarray):
+            return cls(part.astype(np.float32, copy=False), Matrix((len(part), 0), dtype=np.float32))
+        return cls(np.empty((part.shape[0], 0), np.float32), Matrix(part, dtype=np.float32))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        arrays = load_file(path)
+        parts = arrays["values"], arrays["columns"], arrays["starts"]
+        return cls(arrays["dense"], Matrix(parts, shape=tuple(arrays["shape"])))
+
+    def save(self, path: Path) -> None:
+        matrix = self.sparse
+        arrays = {"values": matrix.data, "columns": matrix.indices, "starts": matrix.indptr}
+        save_file(
+            {"dense": np.ascontiguousarray(self.dense), "shape": np.array(matrix.shape), **arrays}, path
+        )
+
+    def __len__(self) -> int:
+        return len(self.dense)
+
+    def __getitem__(self, rows: Rows | slice) -> "Vectors":
+        return Vectors(self.dense[rows], self.sparse[rows])
+
+    def followed_by(self, more: "Vectors") -> "Vectors":
+        return Vectors(np.vstack([self.dense, more.dense]), sparse.vstack([self.sparse, more.sparse], "csr"))
+
+    def scores(self, items: "Vectors") -> Floats:
+        """These users x the items. Callers keep it small with `blocks`."""
+        if not self.dense.shape[1]:
+            scores: Floats = (self.sparse @ items._by_feature).toarray()
+            return scores
+        scores = self.dense @ items.dense.T
+        if self.sparse.nnz:
+            scores += (self.sparse @ items._by_feature).toarray()
+        return scores
+
+    @cached_property
+    def _by_feature(self) -> Matrix:
+        return self.sparse.T.tocsr()

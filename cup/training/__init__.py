@@ -1,0 +1,1 @@
+"""Everything between the reviews and a trained model's vectors."""

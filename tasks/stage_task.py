@@ -1,0 +1,42 @@
+"""Makes a Prefect task from the function that builds a stage's artifact."""
+
+import logging
+from collections.abc import Callable
+
+from prefect import Task, get_run_logger, task
+from prefect.cache_policies import NO_CACHE
+
+from cup.lake.lake import Attempt, Lake, Outcome
+from cup.lake.manifest import Artifact
+from cup.pipeline.job import Job
+from cup.pipeline.run import Run
+from cup.pipeline.steps import Step
+
+# The lake decides what is up to date. Prefect's cache would miss edited inputs and deleted outputs.
+lake_task = task(cache_policy=NO_CACHE, persist_result=False)
+
+StageTask = Task[[str, Run, Step, dict[str, Artifact], bool], Outcome]
+
+
+def stage_task(build: Callable[[Job], None]) -> StageTask:
+    def run_step(location: str, run: Run, step: Step, upstream: dict[str, Artifact], force: bool) -> Outcome:
+        lake = Lake(location)
+
+        def build_into(attempt: Attempt) -> None:
+            build(Job(lake, run, step, upstream, attempt))
+
+        outcome = lake.produce(run.recipe(step, upstream), step.name, build_into, force)
+        announce_outcome(step.name, outcome)
+        return outcome
+
+    return lake_task(run_step).with_options(name=build.__name__, description=build.__doc__)
+
+
+def announce_outcome(step: str, outcome: Outcome) -> None:
+    announce(f"{step:<18}{'up to date' if outcome.reused else f'built in {outcome.artifact.seconds:.1f} s'}")
+
+
+def announce(message: str, level: int = logging.INFO) -> None:
+    """To the run's page in Prefect, and to whoever started the run."""
+    get_run_logger().log(level, message)
+    logging.getLogger("cup").log(level, message)
