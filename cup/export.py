@@ -18,10 +18,7 @@ def _write_csv(table: pl.DataFrame, path: Path) -> None:
     nested = [
         pl.Series(
             name,
-            [
-                None if cell is None else json.dumps(cell, ensure_ascii=False)
-                for cell in table[name].to_list()
-            ],
+            [None if cell is None else json.dumps(cell, ensure_ascii=False) for cell in table[name].to_list()],
             pl.String,
         )
         for name, kind in table.schema.items()
@@ -44,9 +41,7 @@ WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
 
 def check_destination(path: Path) -> None:
     if path.suffix.lower() not in WRITERS:
-        raise CupError(
-            f"The name {path.name!r} does not say which format to write. End it in {', '.join(WRITERS)}."
-        )
+        raise CupError(f"The name {path.name!r} does not say which format to write. End it in {', '.join(WRITERS)}.")
     if not path.absolute().parent.is_dir():
         raise CupError(f"There is no folder {path.parent} to write {path.name} into.")
 

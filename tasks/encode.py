@@ -11,10 +11,7 @@ from cup.training.token_states import CachedEncoder
 def encode(job: Job) -> None:
     """Runs the frozen layers on every text that the cache lacks."""
     encoder = CachedEncoder(job.lake, job.checkpoint(), job.settings)
-    texts = {
-        "users": job.table("profiles")["text"].to_list(),
-        "items": item_texts(job.table("items")).to_list(),
-    }
+    texts = {"users": job.table("profiles")["text"].to_list(), "items": item_texts(job.table("items")).to_list()}
     for side, of_side in texts.items():
         encoder.store(side, of_side)
     listed = [(side, hash_text(text)) for side, of_side in texts.items() for text in of_side]

@@ -21,9 +21,7 @@ def evaluate(job: Job) -> None:
     encoder = CachedEncoder(job.lake, job.checkpoint(), job.settings)
     validation = Exam(axes, reviews, held_out(split, "validation"), settings.seed)
     data = TrainingData(axes, reviews, validation, lambda: encoder.embed_items(item_texts(items).to_list()))
-    users, item_vectors = (
-        Vectors.load(job.path("model", f"{side}_vectors.safetensors")) for side in ("user", "item")
-    )
+    users, item_vectors = (Vectors.load(job.path("model", f"{side}_vectors.safetensors")) for side in ("user", "item"))
     metrics, per_user = evaluation.evaluate(
         (users, item_vectors), data, split, lambda: SearchIndex.load(partial(job.path, "index")), settings
     )

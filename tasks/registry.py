@@ -10,7 +10,4 @@ from cup.tasks.relatedness import relatedness
 from cup.tasks.split import split
 from cup.tasks.train import train
 
-TASKS = {
-    task.name: task
-    for task in (split, index, profiles, relatedness, negatives, encode, train, evaluate, publish)
-}
+TASKS = {task.name: task for task in (split, index, profiles, relatedness, negatives, encode, train, evaluate, publish)}

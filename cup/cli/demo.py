@@ -36,12 +36,8 @@ def demo(
     say("Its tastes are planted, so the figures show that the pipeline works, not how good it is.\n")
     say_profile(recommender.profile(READER))
     say(f"\nRecommended for {READER}:")
-    lists = recommender.recommend(READER, 5).join(
-        items.select("item_id", "tags"), on="item_id", maintain_order="left"
-    )
-    say_table(
-        ["rank", "title", "tags"], [(r["rank"], r["title"], ", ".join(r["tags"])) for r in lists.to_dicts()]
-    )
+    lists = recommender.recommend(READER, 5).join(items.select("item_id", "tags"), on="item_id", maintain_order="left")
+    say_table(["rank", "title", "tags"], [(r["rank"], r["title"], ", ".join(r["tags"])) for r in lists.to_dicts()])
     say()
     if (metrics := result.metrics) is not None:
         say_metrics(metrics)

@@ -5,17 +5,13 @@ from typer import Argument, Option
 
 from cup.cli.options import LakeOption
 
-TABLES = (
-    "reviews, items, rejected, split, profiles, item_factors, negatives, history, metrics or user_metrics."
-)
+TABLES = "reviews, items, rejected, split, profiles, item_factors, negatives, history, metrics or user_metrics."
 
 
 def export(
     table: Annotated[str, Argument(help=TABLES)],
     out: Annotated[Path, Option(metavar="FILE", help="A .parquet, .csv, .jsonl or .json file.")],
-    refit: Annotated[
-        bool, Option("--refit", help="As made from all reviews, not from the training part.")
-    ] = False,
+    refit: Annotated[bool, Option("--refit", help="As made from all reviews, not from the training part.")] = False,
     lake: LakeOption = None,
 ) -> None:
     """Write one of the last run's tables to a file."""

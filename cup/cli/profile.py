@@ -10,9 +10,7 @@ if TYPE_CHECKING:
     from cup.serving.recommender import Profile
 
 
-def profile(
-    user: Annotated[str, Option(metavar="ID")], as_json: Json = False, lake: LakeOption = None
-) -> None:
+def profile(user: Annotated[str, Option(metavar="ID")], as_json: Json = False, lake: LakeOption = None) -> None:
     """Show a user's profile, and the reviews it was drawn from."""
     from cup.serving.recommender import Recommender
 

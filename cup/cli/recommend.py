@@ -13,21 +13,13 @@ def recommend(
     all_users: Annotated[bool, Option("--all-users", help="Every known user.")] = False,
     k: Annotated[int, Option("-k", help="Items per list.")] = 10,
     like: Annotated[str | None, Option(metavar="ITEM", help="Rank the 100 items most like this one.")] = None,
-    query: Annotated[
-        str | None, Option(metavar="TEXT", help="Rank the 100 best matches of a search.")
-    ] = None,
-    only_items: Annotated[
-        Path | None, Option(metavar="FILE", help="Choose among these ids, one a line.")
-    ] = None,
-    exclude_items: Annotated[
-        Path | None, Option(metavar="FILE", help="Leave out these ids, one a line.")
-    ] = None,
+    query: Annotated[str | None, Option(metavar="TEXT", help="Rank the 100 best matches of a search.")] = None,
+    only_items: Annotated[Path | None, Option(metavar="FILE", help="Choose among these ids, one a line.")] = None,
+    exclude_items: Annotated[Path | None, Option(metavar="FILE", help="Leave out these ids, one a line.")] = None,
     tag: Annotated[list[str] | None, Option(help="Only items with this tag. Repeatable.")] = None,
     exclude_tag: Annotated[list[str] | None, Option(help="No items with this tag. Repeatable.")] = None,
     per_author: Annotated[int | None, Option(metavar="N", help="At most N items by one author.")] = None,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write a .parquet, .csv, .jsonl or .json file.")
-    ] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write a .parquet, .csv, .jsonl or .json file.")] = None,
     as_json: Json = False,
     lake: LakeOption = None,
 ) -> None:

@@ -12,9 +12,7 @@ def run(
     authors: Authors = None,
     genres: Genres = None,
     only: Annotated[str | None, Option(metavar="STAGE", help="Run this stage alone.")] = None,
-    start: Annotated[
-        str | None, Option("--from", metavar="STAGE", help="Run this stage and what follows it.")
-    ] = None,
+    start: Annotated[str | None, Option("--from", metavar="STAGE", help="Run this stage and what follows it.")] = None,
     force: Annotated[bool, Option("--force", help="Rebuild what is up to date, too.")] = False,
     config: Config = None,
     preset: Preset = None,

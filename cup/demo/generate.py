@@ -17,13 +17,8 @@ def synthetic_bookshop(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """(reviews, items), with the standard column names."""
     chance = random.Random(seed)
-    shelves = [
-        _shelf(genre, books_per_genre, number * books_per_genre, chance)
-        for number, genre in enumerate(GENRES)
-    ]
-    reviews = [
-        review for reader in range(readers) for review in _reviews(f"reader-{reader + 1:03}", shelves, chance)
-    ]
+    shelves = [_shelf(genre, books_per_genre, number * books_per_genre, chance) for number, genre in enumerate(GENRES)]
+    reviews = [review for reader in range(readers) for review in _reviews(f"reader-{reader + 1:03}", shelves, chance)]
     return pl.DataFrame(reviews), pl.DataFrame([book for shelf in shelves for book in shelf])
 
 
@@ -54,10 +49,7 @@ def _reviews(reader: str, shelves: list[list[dict[str, Any]]], chance: random.Ra
         shelf = shelves[genre]
         book = shelf[int(len(shelf) * chance.random() ** 1.5)]  # some books sell better than others
         remarks = COMPLAINTS if genre == disliked else PRAISE
-        sentences = [
-            chance.choice(remarks).format(chance.choice(GENRES[genre].delights)),
-            *chance.sample(CHATTER, 3),
-        ]
+        sentences = [chance.choice(remarks).format(chance.choice(GENRES[genre].delights)), *chance.sample(CHATTER, 3)]
         chance.shuffle(sentences)
         reviews[book["item_id"]] = {
             "user_id": reader,

@@ -24,7 +24,8 @@ GENRES = [
         "a sleepless detective | a disgraced pathologist | a village constable",
         "a snowbound Icelandic town | a Norwegian fishing port | the Faroe Islands in winter",
         "reopens a thirty-year-old murder | finds a body under the ice | hunts a killer whom everyone protects",
-        "the bleak Scandinavian atmosphere | the patient police work | the clues and red herrings | the slow-burn whodunit",
+        "the bleak Scandinavian atmosphere | the patient police work | "
+        "the clues and red herrings | the slow-burn whodunit",
     ),
     _genre(
         "science fiction | space opera",
@@ -32,7 +33,8 @@ GENRES = [
         "a salvage pilot | an android navigator | a stranded astronaut",
         "a generation ship | a mining colony on Titan | the edge of the galaxy",
         "decodes an alien transmission | races a failing reactor | starts an interstellar mutiny",
-        "the believable physics | the first contact with extraterrestrials | the fleet battles among the stars | the futuristic technology",
+        "the believable physics | the first contact with extraterrestrials | "
+        "the fleet battles among the stars | the futuristic technology",
     ),
     _genre(
         "fantasy | epic",
@@ -40,7 +42,8 @@ GENRES = [
         "an apprentice wizard | an exiled princess | a dragon tamer",
         "a kingdom under a curse | an enchanted forest | the last elven citadel",
         "seeks a lost sword | defies an ancient prophecy | raises an army against a sorcerer",
-        "the intricate magic system | the mythical creatures | the sweeping heroic quest | the lore and the maps of the realm",
+        "the intricate magic system | the mythical creatures | "
+        "the sweeping heroic quest | the lore and the maps of the realm",
     ),
     _genre(
         "romance | regency",
@@ -48,7 +51,8 @@ GENRES = [
         "a penniless governess | a reluctant duke | a sharp-tongued heiress",
         "the ballrooms of Bath | a country estate | London at the height of the season",
         "agrees to a false engagement | falls for a sworn enemy | risks a scandal for love",
-        "the flirtatious banter | the yearning between the couple | the swoony happy ending | the courtship and the gowns",
+        "the flirtatious banter | the yearning between the couple | "
+        "the swoony happy ending | the courtship and the gowns",
     ),
     _genre(
         "cooking | food writing",
@@ -64,22 +68,12 @@ GENRES = [
         "a young midshipman | a whaling captain | a ship's surgeon",
         "the Napoleonic blockade | the Southern Ocean | an Arctic expedition of 1845",
         "survives a shipwreck | chases a privateer round Cape Horn | charts an unknown coast",
-        "the nautical detail | the storms and the rigging | the life of sailors below deck | the well-researched naval battles",
+        "the nautical detail | the storms and the rigging | "
+        "the life of sailors below deck | the well-researched naval battles",
     ),
 ]
 
-ADJECTIVES = [
-    "Silent",
-    "Last",
-    "Hidden",
-    "Broken",
-    "Winter",
-    "Distant",
-    "Golden",
-    "Borrowed",
-    "Second",
-    "Restless",
-]
+ADJECTIVES = ["Silent", "Last", "Hidden", "Broken", "Winter", "Distant", "Golden", "Borrowed", "Second", "Restless"]
 PRAISE = [
     "What kept me up at night was {}.",
     "I could not get enough of {}.",

@@ -19,9 +19,7 @@ from cup.training.relatedness import factorize
 
 ALS_GRID = [
     RelatednessSettings(factors=factors, regularization=regularization, confidence=confidence)
-    for factors, (regularization, confidence) in product(
-        [16, 64], [(1, 3), (10, 3), (10, 10), (30, 10), (100, 30)]
-    )
+    for factors, (regularization, confidence) in product([16, 64], [(1, 3), (10, 3), (10, 10), (30, 10), (100, 30)])
 ]
 
 
@@ -39,20 +37,14 @@ class TrainingData:
 
 
 def popularity(data: TrainingData) -> tuple[Vectors, Vectors]:
-    return Vectors.of(np.ones((len(data.axes.users), 1), np.float32)), Vectors.of(
-        data.likes.sum(axis=0)[:, None]
-    )
+    return Vectors.of(np.ones((len(data.axes.users), 1), np.float32)), Vectors.of(data.likes.sum(axis=0)[:, None])
 
 
 def als(data: TrainingData) -> tuple[Vectors, Vectors]:
     """The best of a grid on validation."""
     grid = ALS_GRID if len(data.validation.likes) else [RelatednessSettings()]
-    models = (
-        (Vectors.of(users), Vectors.of(items)) for users, items in (factorize(data.likes, s) for s in grid)
-    )
-    return max(
-        models, key=lambda model: mean_ndcg(data.validation.full(*model).likes) if len(grid) > 1 else 0
-    )
+    models = ((Vectors.of(users), Vectors.of(items)) for users, items in (factorize(data.likes, s) for s in grid))
+    return max(models, key=lambda model: mean_ndcg(data.validation.full(*model).likes) if len(grid) > 1 else 0)
 
 
 def tfidf(data: TrainingData) -> tuple[Vectors, Vectors]:

@@ -22,13 +22,7 @@ MEASURE = ["model", "protocol", "slice", "metric"]
 _names = dict.fromkeys(MEASURE, pl.String())
 PER_USER = pl.Schema({**_names, "user_id": pl.String(), "total": pl.Float64(), "count": pl.Int64()})
 METRICS = pl.Schema(
-    {
-        **_names,
-        "value": pl.Float64(),
-        "interval": pl.List(pl.Float64),
-        "users": pl.Int64(),
-        "p_value": pl.Float64(),
-    }
+    {**_names, "value": pl.Float64(), "interval": pl.List(pl.Float64), "users": pl.Int64(), "p_value": pl.Float64()}
 )
 
 
@@ -52,16 +46,12 @@ def evaluate(
             ranked = rank(*vectors)
             metrics = sampled_metrics if protocol in ("standard", "search") else list_metrics
             for group, likes in slices.items():
-                within = ranked.likes.join(
-                    likes, on=["user_id", "item_id"], how="semi", maintain_order="left"
-                )
+                within = ranked.likes.join(likes, on=["user_id", "item_id"], how="semi", maintain_order="left")
                 labels = {"model": pl.lit(name), "protocol": pl.lit(protocol), "slice": pl.lit(group)}
                 figures.append(metrics(within).with_columns(**labels).select(PER_USER.names()))
             if ranked.coverage is not None:
                 users = exam.likes["user_id"].n_unique()
-                coverages.append(
-                    (name, protocol, "all", f"coverage@{LIST_LENGTH}", ranked.coverage, None, users, None)
-                )
+                coverages.append((name, protocol, "all", f"coverage@{LIST_LENGTH}", ranked.coverage, None, users, None))
     per_user = pl.concat(figures)
     return pl.DataFrame([*_summaries(per_user, settings), *coverages], METRICS, orient="row"), per_user
 

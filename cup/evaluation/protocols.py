@@ -53,13 +53,9 @@ class Exam:
             listed[top_k(scores, LIST_LENGTH)[1]] = True
             for like in range(*np.searchsorted(owners, [block.start, block.stop])):
                 row, column = scores[owners[like] - block.start], columns[like]
-                ahead = np.count_nonzero(row[:column] >= row[column]) + np.count_nonzero(
-                    row[column:] > row[column]
-                )
+                ahead = np.count_nonzero(row[:column] >= row[column]) + np.count_nonzero(row[column:] > row[column])
                 ranks[like] = ahead + 1
-        return Ranked(
-            self.likes[counted].with_columns(rank=ranks), float(listed.mean()) if len(listed) else None
-        )
+        return Ranked(self.likes[counted].with_columns(rank=ranks), float(listed.mean()) if len(listed) else None)
 
     def full(self, users: Vectors, items: Vectors) -> Ranked:
         return self.among(np.arange(len(items)), users, items)
@@ -92,9 +88,7 @@ class Exam:
     def search_rivals(self, index: SearchIndex) -> Matrix:
         """For each like, the 100 best BM25 matches of its item that are not the user's."""
         own = self._own[self._users]
-        return incidence(
-            *index.shortlists(queries_of(self._axes.items).gather(self._items), own, RIVALS), own.shape
-        )
+        return incidence(*index.shortlists(queries_of(self._axes.items).gather(self._items), own, RIVALS), own.shape)
 
 
 Protocol = Callable[[Vectors, Vectors], Ranked]

@@ -80,9 +80,7 @@ def _parts(is_test: pl.Expr, is_held_out: pl.Expr) -> pl.Expr:
 
 
 def _by_share(chance: pl.Expr, settings: SplitSettings) -> pl.Expr:
-    return _parts(
-        chance < settings.test, pl.col("evaluated") & (chance < settings.test + settings.validation)
-    )
+    return _parts(chance < settings.test, pl.col("evaluated") & (chance < settings.test + settings.validation))
 
 
 def _by_author(rows: pl.DataFrame, settings: SplitSettings) -> pl.Expr:

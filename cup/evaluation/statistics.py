@@ -33,14 +33,10 @@ def estimate(per_user: pl.DataFrame, settings: EvaluateSettings) -> Estimate:
     value, means = sums[:, 0].sum() / sums[:, 1].sum(), resampled[:, 0] / resampled[:, 1]
     low, high = np.quantile(means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
     other_side = min((means <= 0).sum(), (means >= 0).sum())
-    return Estimate(
-        float(value), (float(low), float(high)), min(1.0, 2 * (other_side + 1) / (len(means) + 1))
-    )
+    return Estimate(float(value), (float(low), float(high)), min(1.0, 2 * (other_side + 1) / (len(means) + 1)))
 
 
-def paired_difference(
-    first: pl.DataFrame, second: pl.DataFrame, settings: EvaluateSettings
-) -> Estimate | None:
+def paired_difference(first: pl.DataFrame, second: pl.DataFrame, settings: EvaluateSettings) -> Estimate | None:
     """The first model less the second, on the users that both were measured on."""
     both = first.join(second, on="user_id", maintain_order="left")
     difference = pl.col("total") - pl.col("total_right") * pl.col("count") / pl.col("count_right")

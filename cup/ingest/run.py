@@ -18,9 +18,7 @@ def ingest(files: InputFiles, settings: IngestSettings, out: Path) -> IngestSumm
         all_items = all_items.with_columns(pl.col("tags").str.split("|"))
     items = all_items.select(ITEMS.names()).cast(ITEMS)
     items = items.with_columns(
-        pl.coalesce("work_id", "item_id"),
-        pl.col("title", "description").fill_null(""),
-        pl.col("tags").fill_null([]),
+        pl.coalesce("work_id", "item_id"), pl.col("title", "description").fill_null(""), pl.col("tags").fill_null([])
     )
     items = items.sort(ITEMS.names()).unique("item_id", keep="last", maintain_order=True)
     if rows.schema["timestamp"].is_integer():
@@ -32,9 +30,7 @@ def ingest(files: InputFiles, settings: IngestSettings, out: Path) -> IngestSumm
     rejected = rows.filter(bad).select("file", "line", reason=pl.lit("no user, or an unknown item"))
     rejected = rejected.cast(REJECTED).sort("file", "line")
     if rejected.height * 2 > rows.height:
-        raise CupError(
-            "Most reviews have no user or an unknown item. Check that the two files belong together."
-        )
+        raise CupError("Most reviews have no user or an unknown item. Check that the two files belong together.")
     threshold = 4.0 if settings.like_threshold is None else settings.like_threshold
     unrated = rows["rating"].null_count() == rows.height
     reviews = (

@@ -32,8 +32,7 @@ class Inputs(BaseModel):
         """The same inputs, as they can be found again from any working folder."""
         return self.model_copy(
             update={
-                role: [place if _is_url(place) else str(_existing(place)) for place in places]
-                for role, places in self
+                role: [place if _is_url(place) else str(_existing(place)) for place in places] for role, places in self
             }
         )
 

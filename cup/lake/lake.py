@@ -72,9 +72,7 @@ class Lake:
     def table(self, artifact: Artifact, name: str, columns: list[str] | None = None) -> pl.DataFrame:
         return pl.read_parquet(self.path(artifact, f"{name}.parquet"), columns=columns, glob=False)
 
-    def produce(
-        self, recipe: Recipe, label: str, build: Callable[[Attempt], None], force: bool = False
-    ) -> Outcome:
+    def produce(self, recipe: Recipe, label: str, build: Callable[[Attempt], None], force: bool = False) -> Outcome:
         """Reuse the recipe's artifact or build it. Of two runs that build at once, the first to commit wins."""
         name = _manifest_name(recipe.stage, recipe.key)
         if not force and (found := self.find(recipe)):
@@ -141,11 +139,7 @@ def _manifest_name(stage: str, key: str) -> str:
 
 
 def _describe(path: Path) -> FileRecord:
-    rows = (
-        pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
-        if path.suffix == ".parquet"
-        else None
-    )
+    rows = pl.scan_parquet(path, glob=False).select(pl.len()).collect().item() if path.suffix == ".parquet" else None
     return FileRecord(size=path.stat().st_size, hash=_current_hash(path), rows=rows)
 
 

@@ -18,9 +18,7 @@ def publications(lake: Lake) -> Log[Publication]:
 def published_model(lake: Lake) -> Artifact:
     current = publications(lake).latest()
     if current is None:
-        raise CupError(
-            f"No model is published in {lake.location}. Run `cup run --reviews FILE --items FILE`."
-        )
+        raise CupError(f"No model is published in {lake.location}. Run `cup run --reviews FILE --items FILE`.")
     model = lake.manifest("publish", current.key)
     if model is None:
         raise CupError("The published model's manifest is damaged or missing. `cup run` rebuilds it.")

@@ -70,9 +70,7 @@ class TextCache:
             with (attempt.folder / "values.bin").open("wb") as file:
                 file.writelines(values.values())
             bounds = np.cumsum([0, *map(len, values.values())])
-            attempt.write(
-                "index", pl.DataFrame({"hash": list(values), "start": bounds[:-1], "end": bounds[1:]})
-            )
+            attempt.write("index", pl.DataFrame({"hash": list(values), "start": bounds[:-1], "end": bounds[1:]}))
 
         texts = {"texts": hash_json(list(values))}
         recipe = Recipe(stage=self._stage, version=1, settings=self._processor, inputs=texts)

@@ -57,7 +57,5 @@ ARCHITECTURES = {
 
 def architecture_of(model_type: str) -> Architecture:
     if model_type not in ARCHITECTURES:
-        raise CupError(
-            f"A {model_type!r} model cannot be the encoder. Use one of: {', '.join(ARCHITECTURES)}."
-        )
+        raise CupError(f"A {model_type!r} model cannot be the encoder. Use one of: {', '.join(ARCHITECTURES)}.")
     return ARCHITECTURES[model_type]

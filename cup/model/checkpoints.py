@@ -29,9 +29,7 @@ def locate(name: str) -> Checkpoint:
         folder = _download(name)
         revision = folder.name
     if missing := [pattern for pattern in REQUIRED if not any(folder.glob(pattern))]:
-        raise CupError(
-            f"The model {name!r} has no {missing[0]}. Save it with save_pretrained, or pick another."
-        )
+        raise CupError(f"The model {name!r} has no {missing[0]}. Save it with save_pretrained, or pick another.")
     return Checkpoint(folder, revision)
 
 

@@ -58,9 +58,7 @@ def best_epoch(history: list[Epoch]) -> Epoch:
     return history[-1] if history[-1].validation is None else max(history, key=lambda e: e.validation or 0)
 
 
-def run_epoch(
-    model: nn.Module, optimizer: torch.optim.Optimizer, losses: Iterator[Tensor], label: str
-) -> float:
+def run_epoch(model: nn.Module, optimizer: torch.optim.Optimizer, losses: Iterator[Tensor], label: str) -> float:
     """One step for each loss, and their mean."""
     device = next(model.parameters()).device
 

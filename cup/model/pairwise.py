@@ -68,17 +68,13 @@ def batches(
     for start in range(0, len(order), settings.batch_size):
         users, items = (side[order[start : start + settings.batch_size]] for side in likes)
         drawn = pools.draw(users.repeat(settings.negatives_per_like), random)
-        yield Batch(
-            *map(np.concatenate, zip((users, items, np.ones(len(users), np.float32)), drawn, strict=True))
-        )
+        yield Batch(*map(np.concatenate, zip((users, items, np.ones(len(users), np.float32)), drawn, strict=True)))
 
 
 def pairwise_loss(batch: Batch, users: Callable[[Rows], Tensor], items: Callable[[Rows], Tensor]) -> Tensor:
     """Each distinct text of the batch goes through its tower once."""
     scores = (_once_each(users, batch.users) * _once_each(items, batch.items)).sum(1)
-    return functional.binary_cross_entropy_with_logits(
-        scores, torch.from_numpy(batch.labels).to(scores.device)
-    )
+    return functional.binary_cross_entropy_with_logits(scores, torch.from_numpy(batch.labels).to(scores.device))
 
 
 def _once_each(tower: Callable[[Rows], Tensor], rows: Rows) -> Tensor:

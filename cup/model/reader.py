@@ -64,9 +64,7 @@ class Reader:
             return vectors
         index = torch.from_numpy(owners).to(vectors.device).unsqueeze(1).expand_as(vectors)
         combined = vectors.new_zeros(len(rows), vectors.shape[1])
-        return combined.scatter_reduce(
-            0, index, vectors, {"max": "amax"}.get(combine, combine), include_self=False
-        )
+        return combined.scatter_reduce(0, index, vectors, {"max": "amax"}.get(combine, combine), include_self=False)
 
     def _read(self, chunks: Rows) -> Tensor:
         pooled: Tensor = self._top([self._texts.states[chunk] for chunk in chunks], self._pooling)

@@ -18,9 +18,7 @@ class TopLayer(nn.Module):
 
     position_bias: Tensor | None
 
-    def __init__(
-        self, layer: nn.Module, parts: Architecture, heads: int, position_bias: Tensor | None
-    ) -> None:
+    def __init__(self, layer: nn.Module, parts: Architecture, heads: int, position_bias: Tensor | None) -> None:
         super().__init__()
         part: Any = layer.get_submodule
         self.query, self.key, self.value = part(parts.query), part(parts.key), part(parts.value)
@@ -32,9 +30,7 @@ class TopLayer(nn.Module):
         self.register_buffer("position_bias", position_bias, persistent=False)  # heads x query x key
 
     def forward(self, texts: Sequence[States], pooling: Pooling) -> Tensor:
-        order = sorted(
-            range(len(texts)), key=lambda row: len(texts[row])
-        )  # so that blocks need little padding
+        order = sorted(range(len(texts)), key=lambda row: len(texts[row]))  # so that blocks need little padding
         texts = [texts[row] for row in order]
         pooled = self._mean(texts) if pooling == "mean" else self._one_query(texts, pooling)
         return pooled[torch.tensor(order).argsort()]
@@ -46,9 +42,7 @@ class TopLayer(nn.Module):
         """
         blocks = list(padded_blocks(texts, self.query.weight.device))
         first = pooling == "first-token"
-        inputs = torch.cat(
-            [states[:, 0] if first else masked_mean(states, real) for _, states, real in blocks]
-        )
+        inputs = torch.cat([states[:, 0] if first else masked_mean(states, real) for _, states, real in blocks])
         queries = self.query(inputs).unflatten(1, (self.heads, -1))
         probes = torch.einsum("bhe,hew->bhw", queries * queries.shape[2] ** -0.5, self._by_head(self.key))
         attended = []
@@ -72,9 +66,7 @@ class TopLayer(nn.Module):
             if self.position_bias is not None:
                 bias = bias + self.position_bias[:, : states.shape[1], : states.shape[1]]
             context = functional.scaled_dot_product_attention(queries, keys, values, bias)
-            pooled.append(
-                masked_mean(self._after_attention(states, context.transpose(1, 2).flatten(2)), real)
-            )
+            pooled.append(masked_mean(self._after_attention(states, context.transpose(1, 2).flatten(2)), real))
         return torch.cat(pooled)
 
     def _by_head(self, projection: nn.Linear) -> Tensor:

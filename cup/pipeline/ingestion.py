@@ -18,9 +18,7 @@ def ingest_request(request: Request) -> tuple[Run, Outcome]:
         inputs = None if request.temporary_inputs else request.inputs
         run = Run.model_validate({"inputs": inputs, "fingerprint": files.fingerprint(), **chosen})
         force = request.force and "ingest" in request.steps
-        outcome = lake.produce(
-            run.recipe(STEPS[0], {}), "ingest", lambda out: _build(files, request, out), force
-        )
+        outcome = lake.produce(run.recipe(STEPS[0], {}), "ingest", lambda out: _build(files, request, out), force)
     _check_usable(outcome.artifact.details, request)
     return run, outcome
 

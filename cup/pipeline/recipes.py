@@ -55,9 +55,7 @@ def recipe_of(stage: str, settings: Settings, revisions: Mapping[str, str], inpu
     return Recipe(
         stage=stage,
         version=STAGES[stage].version,
-        settings={
-            name: v for name, v in flatten(settings).items() if is_read(name) and name not in NAMES_OF_MODELS
-        },
+        settings={name: v for name, v in flatten(settings).items() if is_read(name) and name not in NAMES_OF_MODELS},
         inputs=inputs,
         models={name: revision for name, revision in revisions.items() if is_read(name)},
     )

@@ -32,7 +32,5 @@ def runs(lake: Lake) -> Log[Run]:
 def last_run(lake: Lake) -> Run:
     run = runs(lake).latest()
     if run is None:
-        raise CupError(
-            f"Nothing has run in {lake.location} yet. Start with `cup run --reviews FILE --items FILE`."
-        )
+        raise CupError(f"Nothing has run in {lake.location} yet. Start with `cup run --reviews FILE --items FILE`.")
     return run

@@ -29,11 +29,7 @@ class StepStatus:
             "key": artifact and artifact.key,
             "built": artifact and artifact.created,
             "seconds": artifact and artifact.seconds,
-            "rows": {
-                name.removesuffix(".parquet"): file.rows
-                for name, file in files.items()
-                if file.rows is not None
-            },
+            "rows": {name.removesuffix(".parquet"): file.rows for name, file in files.items() if file.rows is not None},
         }
 
 

@@ -33,10 +33,7 @@ TRAINING_REVIEWS = Source("split", "training_reviews")
 def _learning(prefix: str, reviews: Source, **guidance: Source) -> list[Step]:
     """From reviews to a model. It runs on the training part to be evaluated, then on everything to be published."""
     data = {"reviews": reviews, "items": ITEMS}
-    profiles, factors = (
-        Source(f"{prefix}profiles", "profiles"),
-        Source(f"{prefix}relatedness", "item_factors"),
-    )
+    profiles, factors = (Source(f"{prefix}profiles", "profiles"), Source(f"{prefix}relatedness", "item_factors"))
     fed = {"states": Source(f"{prefix}encode"), "negatives": Source(f"{prefix}negatives", "negatives")}
     return [
         Step(f"{prefix}profiles", data),

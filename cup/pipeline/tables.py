@@ -8,12 +8,7 @@ from cup.pipeline.run import last_run
 from cup.pipeline.status import fresh_artifact
 from cup.pipeline.steps import REFIT
 
-EVALUATED_TABLES = {
-    "profiles": "profiles",
-    "item_factors": "relatedness",
-    "negatives": "negatives",
-    "history": "train",
-}
+EVALUATED_TABLES = {"profiles": "profiles", "item_factors": "relatedness", "negatives": "negatives", "history": "train"}
 TABLES = {
     "reviews": "ingest",
     "items": "ingest",

@@ -18,13 +18,7 @@ METHODS = {
 
 PIECE = pl.Struct({"text": pl.String, "item_id": pl.String, "source": pl.String})
 PROFILES = pl.Schema(
-    {
-        "user_id": pl.String(),
-        "chunk": pl.Int32(),
-        "text": pl.String(),
-        "tokens": pl.Int32(),
-        "pieces": pl.List(PIECE),
-    }
+    {"user_id": pl.String(), "chunk": pl.Int32(), "text": pl.String(), "tokens": pl.Int32(), "pieces": pl.List(PIECE)}
 )
 
 
@@ -51,10 +45,7 @@ def build_profiles(
         orient="row",
     )
     profiles = pl.DataFrame(
-        [
-            (user, number, chunk.text, count)
-            for (user, number, chunk), count in zip(rows, tokens, strict=True)
-        ],
+        [(user, number, chunk.text, count) for (user, number, chunk), count in zip(rows, tokens, strict=True)],
         schema=dict(list(PROFILES.items())[:4]),
         orient="row",
     )

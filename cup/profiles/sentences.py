@@ -17,12 +17,8 @@ def words_of(text: pl.Expr) -> pl.Expr:
 
 def split_sentences(rows: pl.DataFrame, language: str) -> pl.DataFrame:
     """One row per sentence of the `text` column, in order. A line break also ends a sentence."""
-    lines = (
-        rows.with_columns(pl.col("text").str.extract_all(r"\S[^\r\n]*")).explode("text").drop_nulls("text")
-    )
-    sentences = pl.Series(
-        [sentencex.segment(language, line) for line in lines["text"]], dtype=pl.List(pl.String)
-    )
+    lines = rows.with_columns(pl.col("text").str.extract_all(r"\S[^\r\n]*")).explode("text").drop_nulls("text")
+    sentences = pl.Series([sentencex.segment(language, line) for line in lines["text"]], dtype=pl.List(pl.String))
     split = lines.with_columns(text=sentences).explode("text").with_columns(pl.col("text").str.strip_chars())
     return split.filter(pl.col("text") != "")
 

@@ -33,11 +33,7 @@ def _phrases(words: pl.DataFrame, length: int, tidy: bool) -> pl.DataFrame:
     usable = pl.col("sentence") == pl.col("sentence").shift(1 - length)
     if tidy:
         idfs = [idf.clip(upper_bound=HIGHEST_IDF) for idf in idfs]
-        usable &= (
-            (idfs[0] >= LOWEST_EDGE_IDF) & (idfs[-1] >= LOWEST_EDGE_IDF) & (terms[0].str.len_chars() > 1)
-        )
+        usable &= (idfs[0] >= LOWEST_EDGE_IDF) & (idfs[-1] >= LOWEST_EDGE_IDF) & (terms[0].str.len_chars() > 1)
     idf = pl.sum_horizontal(idfs, ignore_nulls=False) / length
-    phrases = words.select(
-        "sentence", text=pl.concat_str(terms, separator=" "), idf=pl.when(usable).then(idf)
-    )
+    phrases = words.select("sentence", text=pl.concat_str(terms, separator=" "), idf=pl.when(usable).then(idf))
     return phrases.drop_nulls()

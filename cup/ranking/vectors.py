@@ -36,9 +36,7 @@ class Vectors:
     def save(self, path: Path) -> None:
         matrix = self.sparse
         arrays = {"values": matrix.data, "columns": matrix.indices, "starts": matrix.indptr}
-        save_file(
-            {"dense": np.ascontiguousarray(self.dense), "shape": np.array(matrix.shape), **arrays}, path
-        )
+        save_file({"dense": np.ascontiguousarray(self.dense), "shape": np.array(matrix.shape), **arrays}, path)
 
     def __len__(self) -> int:
         return len(self.dense)

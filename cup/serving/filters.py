@@ -47,6 +47,4 @@ def _among(ids: Collection[str]) -> pl.Expr:
 
 
 def _has_tag(tag: str) -> pl.Expr:
-    return (
-        pl.col("tags").list.eval(pl.element().str.to_lowercase()).list.contains(pl.lit(tag.strip().lower()))
-    )
+    return pl.col("tags").list.eval(pl.element().str.to_lowercase()).list.contains(pl.lit(tag.strip().lower()))

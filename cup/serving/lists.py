@@ -23,9 +23,7 @@ def best_items(scores: Floats, items: pl.DataFrame, k: int, per_author: int | No
         if settled.all():
             break
         scores, pending, reach = scores[~settled], pending[~settled], reach * WIDENING
-    ranked = (
-        pl.concat(lists).sort("row", maintain_order=True).select("row", "column", "score", rank=_place("row"))
-    )
+    ranked = pl.concat(lists).sort("row", maintain_order=True).select("row", "column", "score", rank=_place("row"))
     return ranked.filter(pl.col("rank") <= k)
 
 

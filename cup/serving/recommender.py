@@ -21,13 +21,7 @@ from cup.serving.filters import Filters
 from cup.serving.lists import best_items
 
 RECOMMENDATIONS = pl.Schema(
-    {
-        "user_id": pl.String(),
-        "item_id": pl.String(),
-        "rank": pl.Int32(),
-        "score": pl.Float32(),
-        "title": pl.String(),
-    }
+    {"user_id": pl.String(), "item_id": pl.String(), "rank": pl.Int32(), "score": pl.Float32(), "title": pl.String()}
 )
 
 
@@ -77,10 +71,7 @@ class Recommender:
 
     def profile(self, user: str) -> Profile:
         self._rows(self._ids(user))
-        chunks, titles = (
-            self.bundle.rows_of_user("profiles", user),
-            self.bundle.items.select("item_id", "title"),
-        )
+        chunks, titles = (self.bundle.rows_of_user("profiles", user), self.bundle.items.select("item_id", "title"))
         pieces = chunks["pieces"].explode().drop_nulls().struct.unnest()
         pieces, reviews = (
             table.join(titles, on="item_id", how="left", maintain_order="left")
@@ -109,21 +100,13 @@ class Recommender:
         items = self.bundle.items
         example = items.filter(item_id=like)
         if example.is_empty():
-            raise CupError(
-                f"There is no item {like!r} in the catalogue. Ids look like {items['item_id'][0]!r}."
-            )
+            raise CupError(f"There is no item {like!r} in the catalogue. Ids look like {items['item_id'][0]!r}.")
         matches: Floats = self.bundle.index.scores(queries_of(example))[0]
         matches[(items["work_id"] == example["work_id"][0]).to_numpy()] = -np.inf
         return matches
 
     def _lists(
-        self,
-        ids: pl.Series,
-        users: Vectors,
-        reviewed: Matrix,
-        k: int,
-        matches: Floats | None,
-        filters: Filters,
+        self, ids: pl.Series, users: Vectors, reviewed: Matrix, k: int, matches: Floats | None, filters: Filters
     ) -> Iterator[pl.DataFrame]:
         if k < 1:
             raise CupError("k must be at least 1.")

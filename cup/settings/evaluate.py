@@ -8,11 +8,7 @@ from cup.settings.section import Section
 
 
 class EvaluateSettings(Section):
-    protocols: tuple[Literal["full", "new-items", "standard", "search"], ...] = (
-        "full",
-        "new-items",
-        "standard",
-    )
+    protocols: tuple[Literal["full", "new-items", "standard", "search"], ...] = ("full", "new-items", "standard")
     """What a test like is ranked against: the catalogue, the items with no training like, 100 uniform items,
     or its 100 best BM25 matches. `full` is always included."""
     baselines: tuple[Literal["popularity", "als", "tfidf", "untuned-encoder"], ...] = ("popularity", "tfidf")

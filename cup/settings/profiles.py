@@ -8,13 +8,9 @@ from cup.settings.section import Section
 
 
 class ProfileSettings(Section):
-    method: Literal[
-        "weighted-sentences",
-        "weighted-phrases",
-        "random-sentences",
-        "all-text",
-        "item-tags",
-    ] = "weighted-sentences"
+    method: Literal["weighted-sentences", "weighted-phrases", "random-sentences", "all-text", "item-tags"] = (
+        "weighted-sentences"
+    )
     """How the pieces of a profile are chosen."""
     budget: int = Field(128, ge=8, le=512)
     """The most tokens in a profile, counted by the encoder's tokenizer with its special ones."""

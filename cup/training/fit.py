@@ -56,9 +56,7 @@ def embed(tower: Callable[[Rows], Tensor], rows: Rows) -> Floats:
 def fit(encoder: Encoder, lessons: Lessons, settings: Settings, start: dict[str, Tensor] | None) -> Fitted:
     options, axes = settings.train, lessons.axes
     torch.manual_seed(options.seed)
-    towers = PairwiseTowers(encoder.top_layer().requires_grad_(not options.frozen), options).to(
-        encoder.device
-    )
+    towers = PairwiseTowers(encoder.top_layer().requires_grad_(not options.frozen), options).to(encoder.device)
     if start:
         towers.load_state_dict(start)
     users = partial(towers.users, Reader(towers.top, lessons.profiles, options.pooling))
@@ -66,9 +64,7 @@ def fit(encoder: Encoder, lessons: Lessons, settings: Settings, start: dict[str,
     likes = axes.rows(lessons.reviews.filter("liked"))
 
     def losses(random: np.random.Generator) -> Iterator[Tensor]:
-        return (
-            pairwise_loss(batch, users, items) for batch in batches(likes, lessons.pools, options, random)
-        )
+        return (pairwise_loss(batch, users, items) for batch in batches(likes, lessons.pools, options, random))
 
     def item_vectors() -> Vectors:
         return Vectors.of(embed(items, np.arange(len(axes.items))))
@@ -82,11 +78,7 @@ def fit(encoder: Encoder, lessons: Lessons, settings: Settings, start: dict[str,
             return mean_ndcg(exam.full(Vectors.of(embed(users, rows)), item_vectors()).likes)
 
     rate = options.learning_rate or LEARNING_RATES[settings.negatives.method]
-    schedule = loop.Schedule(
-        options.epochs if validate else options.refit_epochs, options.patience, options.seed
-    )
-    history = loop.train(
-        towers, torch.optim.Adam(towers.parameters(), rate, fused=True), losses, validate, schedule
-    )
+    schedule = loop.Schedule(options.epochs if validate else options.refit_epochs, options.patience, options.seed)
+    history = loop.train(towers, torch.optim.Adam(towers.parameters(), rate, fused=True), losses, validate, schedule)
     all_users = Vectors.of(embed(users, np.arange(len(axes.users))))
     return Fitted(towers.state_dict(), all_users, item_vectors(), history)

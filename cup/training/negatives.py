@@ -29,11 +29,7 @@ def write_negatives(
 
 
 def read_pools(path: Path, axes: Axes) -> Pools:
-    sizes, items, weights = (
-        np.zeros(len(axes.users), np.int64),
-        [np.empty(0, np.int32)],
-        [np.empty(0, np.float32)],
-    )
+    sizes, items, weights = (np.zeros(len(axes.users), np.int64), [np.empty(0, np.int32)], [np.empty(0, np.float32)])
     for batch in pq.ParquetFile(path).iter_batches(ROWS_PER_READ):
         table = pl.DataFrame(batch)
         user_rows, item_rows = axes.rows(table)
@@ -66,9 +62,7 @@ def _pool_tables(
         is_reviewed = reviewed[block][users.ravel(), pools.ravel()].reshape(pools.shape) > 0
         kept = ~is_repeat & ~is_reviewed & (np.diff(likes[block].indptr) > 0)[:, None]
         weighted = settings.method == "weighted"
-        weights = (
-            mean_relatedness(likes[block], pools, factors) if weighted else np.zeros(pools.shape, np.float32)
-        )
+        weights = mean_relatedness(likes[block], pools, factors) if weighted else np.zeros(pools.shape, np.float32)
         yield pl.DataFrame(
             {
                 "user_id": axes.users.gather(users[kept] + block.start),

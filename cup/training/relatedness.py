@@ -22,9 +22,7 @@ def factorize(likes: Matrix, settings: RelatednessSettings) -> tuple[Floats, Flo
             iterations=settings.iterations,
             random_state=settings.seed,
         )
-        model.fit(
-            sparse.csr_matrix((likes.data, likes.indices, likes.indptr), likes.shape), show_progress=False
-        )
+        model.fit(sparse.csr_matrix((likes.data, likes.indices, likes.indptr), likes.shape), show_progress=False)
     return model.user_factors, model.item_factors
 
 

@@ -25,9 +25,7 @@ class CachedEncoder:
         # A profile is never cut, so its states do not depend on the budget.
         self.caches = {
             "users": TextCache(lake, "states", {"revision": checkpoint.revision}),
-            "items": TextCache(
-                lake, "states", {"revision": checkpoint.revision, "cut": self._max_tokens["items"]}
-            ),
+            "items": TextCache(lake, "states", {"revision": checkpoint.revision, "cut": self._max_tokens["items"]}),
         }
 
     @cached_property
@@ -52,6 +50,4 @@ class CachedEncoder:
         from cup.model.reader import passes
 
         top, states = self.encoder.top_layer().requires_grad_(False), self.states("items", texts)
-        return np.vstack(
-            [top([states[row] for row in rows], "mean").cpu().numpy() for rows in passes(len(states))]
-        )
+        return np.vstack([top([states[row] for row in rows], "mean").cpu().numpy() for rows in passes(len(states))])
