@@ -1,5 +1,9 @@
-"""The one exception that stands for a mistake the user can fix."""
+"""The exceptions that stand for something the user can fix."""
 
 
 class CupError(Exception):
     """Its message names the cause and the fix; the command line shows it without a traceback."""
+
+
+class PassingFault(CupError):
+    """One that may be gone a little later, so a task tries again."""

@@ -13,6 +13,9 @@ FORMAT = 1
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
+    def encode(self) -> bytes:
+        return self.model_dump_json(indent=1).encode()
+
 
 class Recipe(Record):
     """All that decides an artifact's content. Never a path, a time, a thread count or a device."""
@@ -29,6 +32,10 @@ class Recipe(Record):
     def key(self) -> str:
         return hash_json(self.model_dump(mode="json"))
 
+    @property
+    def ref(self) -> "Ref":
+        return Ref(stage=self.stage, key=self.key)
+
     def changes_since(self, old: "Recipe") -> list[str]:
         def changed(name: str) -> list[str]:
             before, after = getattr(old, name), getattr(self, name)
@@ -41,10 +48,23 @@ class Recipe(Record):
         ]
 
 
+class Ref(Record):
+    """Where a manifest is."""
+
+    stage: str
+    key: str
+
+    @property
+    def name(self) -> str:
+        return f"manifests/{self.stage}/{self.key}.json"
+
+
 class FileRecord(Record):
     size: int
     hash: str
     rows: int | None = None
+    stamp: str | None = None
+    """What the storage said of the file when it was committed."""
 
 
 class Artifact(Record):
@@ -56,7 +76,7 @@ class Artifact(Record):
     """The step that first made it."""
     folder: str
     files: dict[str, FileRecord]
-    needs: list["Artifact"] = []
+    needs: list[Ref] = []
     """The shards of cached text that it is incomplete without."""
     details: dict[str, Any] = {}
     created: datetime
@@ -65,6 +85,10 @@ class Artifact(Record):
     @property
     def key(self) -> str:
         return self.recipe.key
+
+    @property
+    def ref(self) -> Ref:
+        return self.recipe.ref
 
     @property
     def content_hash(self) -> str:
