@@ -7,8 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from cup.ingest.sources import Inputs, save_frame
 from cup.lake.lake import Lake
+from cup.pipeline.comparison import Grid, variants
 from cup.pipeline.request import make_request
 from cup.pipeline.result import RunResult
 from cup.pipeline.run import last_run
@@ -43,6 +46,7 @@ def run(
     only: str | None = None,
     start: str | None = None,
     force: bool = False,
+    publish_anyway: bool = False,
 ) -> RunResult:
     """Run every stage that is out of date, then publish.
 
@@ -51,13 +55,49 @@ def run(
     """
     store, steps = Lake(lake), select_steps(only, start)
     with as_inputs(reviews=reviews, items=items, authors=authors, genres=genres) as (inputs, temporary):
-        base = last_run(store).settings if inputs is None else None
-        chosen = settings if isinstance(settings, Settings) else load_settings(settings, preset, config, base)
+        chosen = choose_settings(store, inputs, settings, preset, config)
         request = make_request(store, inputs, chosen, steps, force, temporary)
         quieten_prefect()
         from cup.flows.pipeline import pipeline
 
-        return pipeline(request)
+        return pipeline(request, publish_anyway)
+
+
+def compare(
+    grid: Grid,
+    reviews: Data = None,
+    items: Data = None,
+    *,
+    authors: Data = None,
+    genres: Data = None,
+    lake: str | Path | None = None,
+    settings: Settings | Mapping[str, Any] | None = None,
+    preset: str | None = None,
+    config: str | Path | None = None,
+    one_at_a_time: bool = False,
+) -> pl.DataFrame:
+    """Evaluate every combination of the values in `grid`, by `section.key`. Nothing is published."""
+    store = Lake(lake)
+    with as_inputs(reviews=reviews, items=items, authors=authors, genres=genres) as (inputs, _):
+        base = choose_settings(store, inputs, settings, preset, config)
+        variants(base, grid, one_at_a_time)  # a mistake is found before Prefect starts
+        quieten_prefect()
+        from cup.flows.compare import compare as flow
+
+        words = {name: ["null" if value is None else str(value) for value in values] for name, values in grid.items()}
+        return flow(store.location, words, inputs.absolute() if inputs else None, base, one_at_a_time)
+
+
+def choose_settings(
+    lake: Lake,
+    inputs: Inputs | None,
+    changes: Settings | Mapping[str, Any] | None,
+    preset: str | None,
+    config: str | Path | None,
+) -> Settings:
+    """New inputs start from the defaults, and no inputs from the last run."""
+    base = last_run(lake).settings if inputs is None else None
+    return changes if isinstance(changes, Settings) else load_settings(changes, preset, config, base)
 
 
 def quieten_prefect() -> None:

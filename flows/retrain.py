@@ -1,27 +1,63 @@
-"""The flows that are deployed: everything that is out of date, or one stage."""
+"""The deployed flows that run stages: everything that is out of date, or one stage."""
+
+from typing import Literal
 
 from prefect import flow
 
-from cup.flows.pipeline import run_steps
+from cup.errors import CupError
+from cup.flows.batch import recommend
+from cup.flows.deployed import lasting_lake, settings_for
+from cup.flows.pipeline import run_request
 from cup.ingest.sources import Inputs
-from cup.lake.lake import Lake
 from cup.pipeline.request import make_request
-from cup.pipeline.run import last_run
+from cup.pipeline.result import RunResult
 from cup.pipeline.steps import select_steps
 from cup.settings import Settings
 
+StageName = Literal[
+    "ingest", "split", "index", "profiles", "relatedness", "negatives", "encode", "train", "evaluate", "publish"
+]
+
 
 @flow(name="cup-retrain", persist_result=False)
-def retrain(lake: str, inputs: Inputs | None = None, settings: Settings | None = None) -> int | None:
-    """Runs every stage that is out of date and publishes. What is not given is as in the last run."""
-    store = Lake(lake)
-    settings = settings or (Settings() if inputs else last_run(store).settings)
-    return run_steps(make_request(store, inputs, settings)).version
+def retrain(
+    lake: str,
+    inputs: Inputs | None = None,
+    settings: Settings | None = None,
+    publish_anyway: bool = False,
+    then_recommend: bool = True,
+) -> None:
+    """Runs every stage that is out of date, publishes, and writes everyone's recommendations.
+
+    Args:
+        lake: An absolute path, or an s3:// URL.
+        inputs: The files to read. Unset, the last run's.
+        settings: Unset, the defaults with new inputs, else the last run's.
+        publish_anyway: Publish even a model that the gate would hold back.
+        then_recommend: Finish by writing recommendations.parquet into the lake.
+    """
+    store = lasting_lake(lake)
+    _fail_if_held_back(run_request(make_request(store, inputs, settings_for(store, inputs, settings)), publish_anyway))
+    if then_recommend:
+        recommend(lake)
 
 
 @flow(name="cup-stage", persist_result=False)
-def stage(lake: str, name: str, settings: Settings | None = None, force: bool = True) -> list[str]:
-    """Reruns one stage on the last run's inputs."""
-    store = Lake(lake)
-    settings = settings or last_run(store).settings
-    return run_steps(make_request(store, None, settings, select_steps(only=name), force)).built
+def stage(lake: str, name: StageName, settings: Settings | None = None, force: bool = True) -> None:
+    """Reruns one stage on the last run's inputs.
+
+    Args:
+        lake: An absolute path, or an s3:// URL.
+        name: The stage.
+        settings: Unset, the last run's.
+        force: Rebuild it even if it is up to date.
+    """
+    store = lasting_lake(lake)
+    request = make_request(store, None, settings_for(store, None, settings), select_steps(only=name), force)
+    _fail_if_held_back(run_request(request))
+
+
+def _fail_if_held_back(result: RunResult) -> None:
+    """A failed run is what an operator's alerts watch for."""
+    if result.release and result.release.held_back:
+        raise CupError(result.release.message)

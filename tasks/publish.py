@@ -1,10 +1,12 @@
+import logging
 import shutil
 
 from cup.lake.lake import Lake
 from cup.lake.manifest import Artifact
-from cup.lake.published import Publication, publications
 from cup.model.checkpoints import checkpoint_files
+from cup.pipeline import release as releasing
 from cup.pipeline.job import Job
+from cup.settings import Settings
 from cup.tasks.stage_task import announce, lake_task, stage_task
 
 
@@ -21,8 +23,8 @@ def publish(job: Job) -> None:
 
 
 @lake_task
-def release(lake: str, model: Artifact) -> int:
-    """Points the lake at the model, and returns its version."""
-    version = publications(Lake(lake)).append(Publication(key=model.key))
-    announce(f"Model version {version} is published.")
-    return version
+def release(lake: str, done: dict[str, Artifact], settings: Settings, anyway: bool) -> releasing.Release:
+    """Points the lake at the model, unless it is worse than what is there."""
+    outcome = releasing.release(Lake(lake), done, settings, anyway)
+    announce(outcome.message, logging.ERROR if outcome.held_back else logging.INFO)
+    return outcome

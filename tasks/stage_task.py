@@ -3,17 +3,34 @@
 import logging
 from collections.abc import Callable
 
-from prefect import Task, get_run_logger, task
+from prefect import State, Task, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 
+from cup.errors import PassingFault
 from cup.lake.lake import Attempt, Lake, Outcome
 from cup.lake.manifest import Artifact
 from cup.pipeline.job import Job
 from cup.pipeline.run import Run
 from cup.pipeline.steps import Step
 
+RETRY_SECONDS = [2.0, 20.0]
+
+
+def _is_passing(task: object, task_run: object, state: State) -> bool:
+    """The network's faults are. A bad file or setting would only fail again."""
+    error = state.result(raise_on_failure=False)
+    causes = (error, getattr(error, "__cause__", None), getattr(getattr(error, "__cause__", None), "reason", None))
+    return any(isinstance(cause, PassingFault | ConnectionError | TimeoutError) for cause in causes)
+
+
 # The lake decides what is up to date. Prefect's cache would miss edited inputs and deleted outputs.
-lake_task = task(cache_policy=NO_CACHE, persist_result=False)
+lake_task = task(
+    cache_policy=NO_CACHE,
+    persist_result=False,
+    retries=len(RETRY_SECONDS),
+    retry_delay_seconds=RETRY_SECONDS,
+    retry_condition_fn=_is_passing,
+)
 
 StageTask = Task[[str, Run, Step, dict[str, Artifact], bool], Outcome]
 

@@ -6,9 +6,13 @@ import sys
 
 import typer
 
+from cup.cli.compare import compare
 from cup.cli.demo import demo
+from cup.cli.deploy import deploy, up
 from cup.cli.export import export
+from cup.cli.gc import gc
 from cup.cli.ingest import ingest
+from cup.cli.models import models, rollback
 from cup.cli.output import Progress, plain
 from cup.cli.profile import profile
 from cup.cli.recommend import recommend
@@ -23,12 +27,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, ingest, run, status, export, profile, recommend):
+for command in (demo, ingest, run, status, export, profile, recommend, compare, models, rollback, gc, up, deploy):
     app.command()(command)
 
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     logger = logging.getLogger("cup")
     logger.handlers, logger.propagate = [Progress()], False
     logger.setLevel(logging.INFO)

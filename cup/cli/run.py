@@ -1,9 +1,11 @@
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from cup.cli.metrics import say_metrics
 from cup.cli.options import Authors, Changes, Config, Genres, Items, LakeOption, Preset, Reviews
+
+HELD_BACK = 3
 
 
 def run(
@@ -14,6 +16,7 @@ def run(
     only: Annotated[str | None, Option(metavar="STAGE", help="Run this stage alone.")] = None,
     start: Annotated[str | None, Option("--from", metavar="STAGE", help="Run this stage and what follows it.")] = None,
     force: Annotated[bool, Option("--force", help="Rebuild what is up to date, too.")] = False,
+    publish_anyway: Annotated[bool, Option("--publish-anyway", help="Even if the gate would hold it back.")] = False,
     config: Config = None,
     preset: Preset = None,
     changes: Changes = None,
@@ -38,6 +41,9 @@ def run(
         only=only,
         start=start,
         force=force,
+        publish_anyway=publish_anyway,
     )
     if (metrics := result.metrics) is not None:
         say_metrics(metrics)
+    if result.release and result.release.held_back:
+        raise Exit(HELD_BACK)

@@ -8,7 +8,7 @@ def status(as_json: Json = False, lake: LakeOption = None) -> None:
     from cup.pipeline.run import last_run
     from cup.pipeline.status import statuses, with_current_inputs
 
-    store = Lake(lake)
+    store = Lake(lake, quick=True)
     stages = [status.summary() for status in statuses(store, with_current_inputs(last_run(store)))]
     if as_json:
         say_json(stages)

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from cup.errors import CupError
 from cup.lake.lake import Attempt, Lake
 from cup.lake.manifest import Artifact
-from cup.model.checkpoints import Checkpoint, locate_encoder
+from cup.model.checkpoints import Checkpoint
 from cup.pipeline.run import Run
 from cup.pipeline.steps import Step
 from cup.settings import Settings
@@ -45,8 +44,4 @@ class Job:
         return pl.read_parquet(self.path(name), glob=False)
 
     def checkpoint(self) -> Checkpoint:
-        """The encoder, at the revision that is in the key."""
-        checkpoint = locate_encoder(self.settings.encode.model)
-        if checkpoint.revision != self.run.revisions["encode.model"]:
-            raise CupError(f"The model {self.settings.encode.model!r} changed during the run. Run again.")
-        return checkpoint
+        return self.run.checkpoint()

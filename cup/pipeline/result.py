@@ -6,6 +6,7 @@ import polars as pl
 
 from cup.lake.lake import Lake
 from cup.lake.manifest import Artifact
+from cup.pipeline.release import Release
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,8 @@ class RunResult:
     """By step."""
     built: list[str]
     """The steps that were computed; the others were up to date."""
-    version: int | None = None
-    """The published model's version, if the run got as far as publishing."""
+    release: Release | None = None
+    """What became of the model, if the run got as far as publishing."""
 
     @property
     def metrics(self) -> pl.DataFrame | None:

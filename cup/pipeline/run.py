@@ -7,6 +7,7 @@ from cup.ingest.sources import Inputs
 from cup.lake.lake import Lake
 from cup.lake.log import Log
 from cup.lake.manifest import Artifact, Recipe, Record
+from cup.model.checkpoints import Checkpoint, locate_encoder
 from cup.pipeline.recipes import input_hashes, recipe_of
 from cup.pipeline.steps import Step
 from cup.settings import Settings
@@ -23,6 +24,14 @@ class Run(Record):
     def recipe(self, step: Step, done: Mapping[str, Artifact]) -> Recipe:
         inputs = self.fingerprint if step.stage == "ingest" else input_hashes(step, done)
         return recipe_of(step.stage, self.settings, self.revisions, inputs)
+
+    def checkpoint(self) -> Checkpoint:
+        """The encoder, at the revision that is in the keys."""
+        name = self.settings.encode.model
+        checkpoint = locate_encoder(name)
+        if checkpoint.revision != self.revisions["encode.model"]:
+            raise CupError(f"The model {name!r} is not the revision that the run began with. Use one copy everywhere.")
+        return checkpoint
 
 
 def runs(lake: Lake) -> Log[Run]:

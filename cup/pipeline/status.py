@@ -64,7 +64,7 @@ def with_current_inputs(run: Run) -> Run:
 
 
 def _why_stale(lake: Lake, step: Step, recipe: Recipe) -> str:
-    if same := lake.manifest(recipe.stage, recipe.key):
+    if same := lake.manifest(recipe.ref):
         return lake.damage(same) or "it has only just been built"
     earlier = [artifact for artifact in lake.manifests(step.stage) if artifact.label == step.name]
     return "; ".join(recipe.changes_since(earlier[-1].recipe)) if earlier else "not built yet"

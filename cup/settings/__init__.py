@@ -2,6 +2,7 @@
 
 from cup.settings.evaluate import EvaluateSettings
 from cup.settings.ingest import IngestSettings
+from cup.settings.operations import ComputeSettings, PublishSettings
 from cup.settings.profiles import ProfileSettings
 from cup.settings.section import Section
 from cup.settings.split import SplitSettings
@@ -17,3 +18,5 @@ class Settings(Section):
     encode: EncodeSettings = EncodeSettings()
     train: TrainSettings = TrainSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
+    publish: PublishSettings = PublishSettings()
+    compute: ComputeSettings = ComputeSettings()

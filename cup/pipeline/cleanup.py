@@ -1,0 +1,122 @@
+"""Removes what neither a kept model nor the last run needs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from cup.errors import CupError, PassingFault
+from cup.lake import lease
+from cup.lake.lake import Lake, label_of
+from cup.lake.manifest import Artifact, Ref
+from cup.lake.published import current_version, versions
+from cup.lake.text_cache import CACHE, CITED, TextCache
+from cup.pipeline.comparison import latest_comparison
+from cup.pipeline.run import runs
+from cup.pipeline.status import statuses
+
+KEPT_VERSIONS = 3
+
+
+class LakeInUse(PassingFault):
+    pass
+
+
+@dataclass
+class Cleanup:
+    kept: dict[Ref, Artifact]
+    """All but the cache's shards."""
+    whole_shards: list[Artifact] = field(default_factory=list)
+    thinned: list[tuple[TextCache, dict[str, pl.DataFrame]]] = field(default_factory=list)
+    """For each cache, the cited texts of the shards that also hold others."""
+    freed: Counter[str] = field(default_factory=Counter)
+    """Bytes, by kind of artifact."""
+
+    def lines(self, applied: bool) -> list[str]:
+        sizes = [f"{size / 1e6:12,.1f} MB  {kind}" for kind, size in self.freed.most_common() if size > 0]
+        if not sizes:
+            return ["There is nothing to remove."]
+        total = f"{self.freed.total() / 1e6:,.1f} MB"
+        return [*sizes, f"Removed {total}." if applied else f"Nothing was removed. `cup gc --apply` removes {total}."]
+
+
+def collect_garbage(lake: Lake, keep: int = KEPT_VERSIONS, apply: bool = False) -> Cleanup:
+    if keep < 1:
+        raise CupError("At least one version must be kept.")
+    if not runs(lake).latest():
+        raise CupError(f"Nothing has run in {lake.location} yet, so there is nothing to clean up.")
+    with lease.lease(lake.storage, "gc"):
+        if lease.is_held(lake.storage, "run"):
+            raise LakeInUse("A run is using the lake, so nothing was removed. Try again when it has ended.")
+        cleanup = _plan(lake, keep)
+        if apply:
+            _apply(lake, cleanup)
+    return cleanup
+
+
+def _roots(lake: Lake, keep: int) -> Iterator[Artifact | None]:
+    current = current_version(lake)
+    others = [version for version in versions(lake) if current and version.number != current.number]
+    for version in filter(None, [current, *others[: keep - 1]]):
+        yield from map(lake.manifest, [version.publication.model, *version.publication.evaluated.values()])
+    yield latest_comparison(lake)
+    run = runs(lake).latest()
+    done = {status.step.name: status.artifact for status in (statuses(lake, run) if run else []) if status.artifact}
+    yield from done.values()
+    # Other methods' profiles of today's reviews cite replies that were paid for.
+    today = {file.hash for artifact in done.values() for file in artifact.files.values()}
+    yield from (made for made in lake.manifests("profiles") if made.recipe.inputs["reviews"] in today)
+    # Until the last run has been finished, what it will need is not known, so the latest text work stays.
+    if "publish" not in done:
+        for stage in ("profiles", "encode"):
+            yield from {made.label: made for made in lake.manifests(stage)}.values()
+
+
+def _plan(lake: Lake, keep: int) -> Cleanup:
+    cleanup = Cleanup({artifact.ref: artifact for artifact in _roots(lake, keep) if artifact})
+    cited: dict[str, set[str]] = {}
+    for artifact in cleanup.kept.values():
+        if f"{CITED}.parquet" in artifact.files:
+            for cache, hashes in lake.table(artifact, CITED).group_by("cache").agg("hash").rows():
+                cited.setdefault(cache, set()).update(hashes)
+    for shard in {made.recipe.stage: made for made in lake.manifests(CACHE)}.values():
+        cache, thinned = TextCache.holding(lake, shard), {}
+        for key, places in cache.locate(cited.get(cache.stage, ())).items():
+            if len(places) == cache.used[key].files["index.parquet"].rows:
+                cleanup.whole_shards.append(cache.used[key])
+            else:
+                thinned[key] = places
+                cleanup.freed[shard.label] -= int((places["end"] - places["start"]).sum())
+        cleanup.thinned.append((cache, thinned))
+    staying = {artifact.folder for artifact in [*cleanup.kept.values(), *cleanup.whole_shards]}
+    for name, size in lake.storage.sizes("data").items():
+        folder = "/".join(name.split("/")[:2])
+        if folder not in staying and (label := label_of(folder)):
+            cleanup.freed[label] += size
+    return cleanup
+
+
+def _apply(lake: Lake, cleanup: Cleanup) -> None:
+    """Each artifact is whole at every moment. Plain garbage goes first, to make room for the repacking."""
+    shards = list(cleanup.whole_shards)
+    thinned = [cache.used[key] for cache, located in cleanup.thinned for key in located]
+    _sweep(lake, [*cleanup.kept.values(), *shards, *thinned])
+    for cache, located in cleanup.thinned:
+        shards += cache.pack((digest, value.tobytes()) for digest, value in cache.values(located))
+    for artifact in cleanup.kept.values():
+        stages = {ref.stage for ref in artifact.needs}
+        needs = [shard.ref for shard in shards if shard.recipe.stage in stages]
+        if not set(artifact.needs) <= set(needs):
+            lake.storage.replace(artifact.ref.name, artifact.model_copy(update={"needs": needs}).encode())
+    _sweep(lake, [*cleanup.kept.values(), *shards])
+    lease.drop_expired(lake.storage)
+    lake.storage.drop_stale_copies()
+
+
+def _sweep(lake: Lake, staying: list[Artifact]) -> None:
+    for ref in {artifact.ref for artifact in lake.manifests()} - {artifact.ref for artifact in staying}:
+        lake.storage.delete(ref.name)
+    for folder in set(lake.storage.folders("data")) - {artifact.folder for artifact in staying}:
+        if label_of(folder):
+            lake.storage.delete_folder(folder)
