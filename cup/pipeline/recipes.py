@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
-from cup.errors import CupError
-from cup.hashing import hash_file
 from cup.lake.manifest import Artifact, Recipe
 from cup.model.checkpoints import locate_encoder
 from cup.pipeline.steps import Step
+from cup.profiles.keys import revisions_of, unkeyed_settings
 from cup.settings import Settings
 from cup.settings.load import flatten
 
@@ -34,28 +32,23 @@ STAGES = {
     "publish": Stage(1, ("ingest", "split", "profiles", "relatedness", "negatives", "encode", "train")),
 }
 
-# These name a model or a file. Its revision goes into the key, and its name or path does not.
-NAMES_OF_MODELS = ("encode.model", "profiles.idf_table")
-
 
 def resolve_models(settings: Settings) -> dict[str, str]:
-    """The revision of everything that the settings name. This is where a wrong name is found out."""
+    """The revision of every model and table that the run will use. This is where a wrong name is found out."""
     revisions = {"encode.model": locate_encoder(settings.encode.model).revision}
-    if table := settings.profiles.idf_table:
-        if not Path(table).is_file():
-            raise CupError(f"profiles.idf_table: there is no file {table}. Make one with `cup idf`.")
-        revisions["profiles.idf_table"] = hash_file(Path(table))
-    return revisions
+    return revisions | {f"profiles.{name}": revision for name, revision in revisions_of(settings.profiles).items()}
 
 
 def recipe_of(stage: str, settings: Settings, revisions: Mapping[str, str], inputs: dict[str, str]) -> Recipe:
     def is_read(name: str) -> bool:
         return name in STAGES[stage].reads or name.split(".")[0] in STAGES[stage].reads
 
+    # A model's revision goes into the key, and its name or path does not.
+    unkeyed = {"encode.model", *(f"profiles.{name}" for name in unkeyed_settings(settings.profiles))}
     return Recipe(
         stage=stage,
         version=STAGES[stage].version,
-        settings={name: v for name, v in flatten(settings).items() if is_read(name) and name not in NAMES_OF_MODELS},
+        settings={name: value for name, value in flatten(settings).items() if is_read(name) and name not in unkeyed},
         inputs=inputs,
         models={name: revision for name, revision in revisions.items() if is_read(name)},
     )

@@ -4,9 +4,11 @@ from cup.errors import CupError
 from cup.ingest.sources import Inputs
 from cup.lake.lake import Lake
 from cup.lake.manifest import Record
+from cup.model.checkpoints import anchored
 from cup.pipeline.recipes import resolve_models
 from cup.pipeline.run import last_run
 from cup.pipeline.steps import STEP_NAMES
+from cup.profiles.keys import pinned
 from cup.settings import Settings
 
 
@@ -35,6 +37,7 @@ def make_request(
         inputs = last.inputs if "ingest" in steps else None
     elif not (inputs.reviews and inputs.items):
         raise CupError("Give both --reviews and --items, or neither to use the last run's.")
+    settings = _pinned(settings)
     return Request(
         lake=lake.location,
         inputs=inputs.absolute() if inputs else None,
@@ -44,3 +47,9 @@ def make_request(
         force=force,
         temporary_inputs=temporary_inputs,
     )
+
+
+def _pinned(settings: Settings) -> Settings:
+    """The lake remembers them, so they must mean the same in another working folder and environment."""
+    encode = settings.encode.model_copy(update={"model": anchored(settings.encode.model)})
+    return settings.model_copy(update={"encode": encode, "profiles": pinned(settings.profiles)})

@@ -1,12 +1,14 @@
 """Packs each user's best pieces into the token budget."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 from tokenizers import Tokenizer
 
+from cup.profiles.method import Method
+from cup.profiles.token_counts import TokenCounter
+from cup.profiles.words import Array, run_starts
 from cup.settings.profiles import ProfileSettings
 
 # Only this many budgets' worth of a user's best pieces are tokenized; the rest could hardly get in.
@@ -14,89 +16,128 @@ BUDGETS_CONSIDERED = 1.5
 # No token is longer, so the tail of a huge piece is dropped before it costs anything.
 MOST_CHARACTERS_PER_TOKEN = 16
 
-
-class Piece(NamedTuple):
-    text: str
-    item_id: str | None
-    source: str
-    separator: str
-    tokens: int
+PIECE = pl.Struct({"text": pl.String, "item_id": pl.String, "source": pl.String})
 
 
-@dataclass
+@dataclass(frozen=True)
+class Offer:
+    """A method's leading candidates. User number `n` has those from `bounds[n]` to `bounds[n + 1]`."""
+
+    pieces: pl.DataFrame
+    """(text, item_id, source, separator)"""
+    tokens: list[int]
+    """Separators included."""
+    bounds: Array
+
+
+@dataclass(slots=True)
 class Chunk:
     room: int
-    pieces: list[Piece] = field(default_factory=list)
-
-    def add(self, piece: Piece) -> None:
-        self.pieces.append(piece)
-        self.room -= piece.tokens
-
-    @property
-    def text(self) -> str:
-        joined = "".join(piece.text + piece.separator for piece in self.pieces[:-1])
-        return joined + self.pieces[-1].text if self.pieces else ""
+    pieces: list[int] = field(default_factory=list)
 
 
 class Packer:
-    def __init__(self, tokenizer: Tokenizer, settings: ProfileSettings) -> None:
-        self.tokenizer, self.settings = tokenizer, settings
-        self.room: int = settings.budget - tokenizer.num_special_tokens_to_add(False)
+    def __init__(self, tokenizer: Tokenizer, settings: ProfileSettings, users: pl.Series) -> None:
+        self._tokenizer, self._settings, self._users = tokenizer, settings, users
+        self._count, self._special = TokenCounter(tokenizer), tokenizer.num_special_tokens_to_add(False)
+        self._room: int = settings.budget - self._special
 
-    def measure(self, candidates: pl.DataFrame, source: str, separator: str) -> dict[str, list[Piece]]:
-        """Each user's leading candidates with their lengths in tokens, separator included."""
-        text = pl.col("text")
-        words = text.str.count_matches(" ", literal=True) + 1 + len(separator.strip())
-        reach = BUDGETS_CONSIDERED * self.room * self.settings.chunks
-        leading = (
-            candidates.select("user_id", "item_id", text.str.head(self.room * MOST_CHARACTERS_PER_TOKEN))
-            .filter(text != "")
-            .filter((words.cum_sum() - words).over("user_id") < reach)
+    def measure(self, candidates: pl.DataFrame, method: Method) -> Offer:
+        texts = candidates["text"].fill_null("").str.head(self._room * MOST_CHARACTERS_PER_TOKEN)
+        users = candidates["user_id"].cast(pl.Enum(self._users)).to_physical().to_numpy()
+        rows = np.flatnonzero(texts.str.len_bytes().to_numpy())
+        rows = rows[np.argsort(users[rows], kind="stable")]
+        mark = method.separator.strip()
+        words = texts.str.count_matches(" ", literal=True).to_numpy()[rows].astype(np.int64) + 1 + len(mark)
+        before = words.cumsum() - words
+        before -= np.maximum.accumulate(before * run_starts(users[rows]))
+        rows = rows[before < BUDGETS_CONSIDERED * self._room * self._settings.chunks]
+        pieces = pl.DataFrame([texts, candidates["item_id"]])[rows]
+        return Offer(
+            pieces.with_columns(source=pl.lit(method.source), separator=pl.lit(method.separator)),
+            self._count(" " + pieces["text"] + mark).tolist(),
+            np.searchsorted(users[rows], np.arange(len(self._users) + 1)),
         )
-        distinct = leading["text"].unique()
-        counts = self.count((" " + distinct + separator.strip()).to_list(), special=False)
-        leading = leading.with_columns(tokens=text.replace_strict(distinct, counts, return_dtype=pl.Int64))
-        pieces: dict[str, list[Piece]] = {}
-        for user, item, piece, tokens in leading.iter_rows():
-            pieces.setdefault(user, []).append(Piece(piece, item, source, separator, tokens))
-        return pieces
 
-    def pack(self, pieces: list[Piece], item_pieces: list[Piece]) -> list[Chunk]:
-        """Items get their share first, and the whole budget if the method found nothing."""
-        share = round(self.room * self.settings.item_share) if pieces else self.room
-        chunks = [Chunk(share) for _ in range(self.settings.chunks)]
-        self._fill(chunks, item_pieces if share else [])
-        for chunk in chunks:
-            chunk.room += self.room - share
-        self._fill(chunks, pieces)
-        return [chunk for chunk in chunks if chunk.pieces] or chunks[:1]
-
-    def enforce(self, chunks: list[Chunk]) -> Iterator[int]:
-        """Each chunk's true length. Pieces can take more tokens joined than apart, so an overlong one is cut."""
-        for chunk, tokens in zip(chunks, self.count([chunk.text for chunk in chunks]), strict=True):
-            while tokens > self.settings.budget:
-                last = chunk.pieces.pop()
-                if shorter := last.text[:-1].rstrip():
-                    chunk.pieces.append(last._replace(text=shorter))
-                (tokens,) = self.count([chunk.text])
-            yield tokens
-
-    def count(self, texts: list[str], special: bool = True) -> list[int]:
-        return [len(found) for found in self.tokenizer.encode_batch_fast(texts, add_special_tokens=special)]
-
-    def _fill(self, chunks: list[Chunk], pieces: list[Piece]) -> None:
-        """A piece that fits nowhere is skipped, unless that would leave a chunk empty or half of it unused."""
-        for piece in pieces:
+    def pack(self, own: Offer, items: Offer | None) -> pl.DataFrame:
+        """The profiles table. Items get their share first, and the whole budget if the method found nothing."""
+        pieces, tokens = own.pieces, own.tokens
+        bounds, item_bounds = own.bounds.tolist(), [0] * len(own.bounds)
+        if items:
+            item_bounds = (items.bounds + len(tokens)).tolist()
+            pieces, tokens = pl.concat([pieces, items.pieces]), tokens + items.tokens
+        cuts: dict[int, int] = {}
+        rows: list[tuple[int, int, Chunk]] = []
+        for user in range(len(self._users)):
+            offered = range(bounds[user], bounds[user + 1])
+            share = round(self._room * self._settings.item_share) if offered else self._room
+            chunks = [Chunk(share) for _ in range(self._settings.chunks)]
+            if share:
+                self._fill(chunks, range(item_bounds[user], item_bounds[user + 1]), tokens, cuts)
             for chunk in chunks:
-                if piece.tokens <= chunk.room:
-                    chunk.add(piece)
+                chunk.room += self._room - share
+            self._fill(chunks, offered, tokens, cuts)
+            used = [chunk for chunk in chunks if chunk.pieces] or chunks[:1]
+            rows += [(user, number, chunk) for number, chunk in enumerate(used)]
+        if cuts:
+            texts = pieces["text"]
+            pieces = pieces.with_columns(texts.scatter(list(cuts), [self._cut(texts[p], cuts[p]) for p in cuts]))
+        filled = [chunk.pieces for _, _, chunk in rows]
+        profiles = self._joined(pieces, filled)
+        # Pieces can take more tokens joined than apart, so an overlong chunk is cut.
+        if overlong := np.flatnonzero(profiles["tokens"].to_numpy() > self._settings.budget).tolist():
+            last = dict(self._shorten(pieces, filled[row]) for row in overlong)
+            profiles = self._joined(
+                pieces.with_columns(pieces["text"].scatter(list(last), list(last.values()))), filled
+            )
+        users = self._users.gather([user for user, _, _ in rows])
+        return pl.DataFrame([users, pl.Series("chunk", [number for _, number, _ in rows], pl.Int32), *profiles])
+
+    def _fill(self, chunks: list[Chunk], pieces: range, tokens: list[int], cuts: dict[int, int]) -> None:
+        """A piece that fits nowhere is skipped, unless that would leave a chunk empty or half of it unused."""
+        last, half = chunks[-1], self._room / 2
+        for piece in pieces:
+            size = tokens[piece]
+            for chunk in chunks:
+                if size <= chunk.room:
+                    chunk.pieces.append(piece)
+                    chunk.room -= size
                     break
             else:
-                last = chunks[-1]
-                if last.room > 0 and (not last.pieces or last.room > self.room / 2):
-                    last.add(self._cut(piece, last.room))
+                if last.room > half or (last.room > 0 and not last.pieces):
+                    last.pieces.append(piece)
+                    cuts[piece], last.room = last.room, 0
 
-    def _cut(self, piece: Piece, tokens: int) -> Piece:
-        _, end = self.tokenizer.encode(piece.text, add_special_tokens=False).offsets[:tokens][-1]
-        whole_words = piece.text[: end + 1].rpartition(" ")[0].rstrip()
-        return piece._replace(text=whole_words or piece.text[:end], tokens=tokens)
+    def _cut(self, text: str, tokens: int) -> str:
+        offsets = self._tokenizer.encode(text, add_special_tokens=False).offsets[:tokens]
+        end = offsets[-1][1] if offsets else len(text)
+        return text[: end + 1].rpartition(" ")[0].rstrip() or text[:end]
+
+    def _shorten(self, pieces: pl.DataFrame, chunk: list[int]) -> tuple[int, str]:
+        """Takes characters and pieces off the chunk's end until it fits. Returns its last piece, with what is left."""
+        texts, separators = (pieces[name].gather(chunk).to_list() for name in ("text", "separator"))
+        while True:
+            joined = "".join(text + separator for text, separator in zip(texts[:-1], separators, strict=False))
+            if len(self._tokenizer.encode(joined + texts[-1])) <= self._settings.budget:
+                return chunk[-1], texts[-1]
+            texts[-1] = texts[-1][:-1].rstrip()
+            if not texts[-1] and len(texts) > 1:
+                del texts[-1], chunk[-1]
+
+    def _joined(self, pieces: pl.DataFrame, chunks: list[list[int]]) -> pl.DataFrame:
+        """(text, tokens, pieces) for each chunk."""
+        sizes = np.fromiter(map(len, chunks), np.int64, len(chunks))
+        used = pieces[np.fromiter((piece for chunk in chunks for piece in chunk), np.int64, sizes.sum())]
+        ends = sizes.cumsum()
+        separators = used["separator"].scatter(ends[sizes > 0] - 1, "")
+        rows = pl.Series("row", np.arange(len(chunks)).repeat(sizes)).set_sorted()
+        grouped = (
+            used.with_columns(rows, joined=used["text"] + separators)
+            .group_by("row", maintain_order=True)
+            .agg(text=pl.col("joined").str.join(), pieces=pl.struct(*PIECE.to_schema()))
+        )
+        if not sizes.all():
+            empty = pl.DataFrame([(0, "", [])], grouped.schema, orient="row")
+            grouped = pl.concat([empty, grouped])[(sizes > 0).cumsum() * (sizes > 0)]
+        tokens = pl.Series("tokens", self._count(grouped["text"]) + self._special, pl.Int32)
+        return pl.DataFrame([grouped["text"], tokens, grouped["pieces"]])

@@ -1,10 +1,14 @@
 """How informative a word or phrase is: log10(books / books that contain it)."""
 
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from cup.errors import CupError
+from cup.hashing import hash_file
+from cup.profiles.words import Array
 from cup.settings.profiles import ProfileSettings
 
 # wordfreq counts words, not books. Words come in bursts, so a book acts like this many independent draws.
@@ -13,20 +17,41 @@ DRAWS_PER_BOOK = 2000
 LEAST_FREQUENCY = 1e-7
 
 
-def idf_table(settings: ProfileSettings) -> pl.DataFrame:
-    """(term, idf). A term that is absent is unknown, not rare."""
+def idf_of(terms: pl.Series, settings: ProfileSettings) -> Array:
+    """NaN for a term that the table lacks: it is unknown, not rare."""
     if settings.idf_table is None:
-        return _from_wordfreq(settings.language)
+        table = _from_wordfreq(settings.language)
+    else:
+        table = _from_file(settings.idf_table, _file(settings.idf_table).stat().st_ctime_ns)
+    # A binary search, so that one user's few words cost little however large the table is.
+    nearest = table[table["term"].search_sorted(terms).clip(upper_bound=len(table) - 1)]
+    return np.where((nearest["term"] == terms).to_numpy(), nearest["idf"].to_numpy(), np.nan)
+
+
+def table_revision(name: str) -> str:
+    _read(name, rows=1)
+    return hash_file(Path(name))
+
+
+def _file(name: str) -> Path:
+    if not Path(name).is_file():
+        raise CupError(f"profiles.idf_table: there is no file {name}. Make one with `cup idf`.")
+    return Path(name)
+
+
+def _read(name: str, rows: int | None = None) -> pl.DataFrame:
     try:
-        return pl.read_parquet(settings.idf_table, columns=["term", "idf"], glob=False)
+        table = pl.read_parquet(_file(name), columns=["term", "idf"], n_rows=rows, glob=False)
+        if table.is_empty():
+            raise CupError(f"The idf table {name} is empty. Make one with `cup idf`.")
+        return table.cast({"term": pl.String, "idf": pl.Float64}).with_columns(pl.col("term").fill_null(""))
     except (OSError, pl.exceptions.PolarsError) as error:
-        raise CupError(f"{settings.idf_table} is not an idf table. Make one with `cup idf`.") from error
+        raise CupError(f"{name} is not an idf table. Make one with `cup idf`.") from error
 
 
-def idf_of_words(sentences: pl.DataFrame, idf: pl.DataFrame) -> pl.DataFrame:
-    """(sentence, term, idf) for each word in order, where `sentence` is the row number."""
-    words = sentences.select(term="words").with_row_index("sentence").explode("term").drop_nulls()
-    return words.join(idf, on="term", how="left", maintain_order="left")
+@lru_cache(maxsize=1)
+def _from_file(name: str, changed: int) -> pl.DataFrame:
+    return _read(name).sort("term").rechunk()
 
 
 @cache
@@ -43,4 +68,6 @@ def _from_wordfreq(language: str) -> pl.DataFrame:
         pl.DataFrame({"term": list(frequencies), "frequency": list(frequencies.values())})
         .filter(frequency >= LEAST_FREQUENCY)
         .select("term", idf=-(1 - (-DRAWS_PER_BOOK * frequency).exp()).log10())
+        .sort("term")
+        .rechunk()
     )

@@ -1,40 +1,75 @@
 """Cuts text into sentences and words. A sentence is always a literal part of its text."""
 
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
 import polars as pl
 import sentencex
 
+from cup.profiles.words import Array, Words, first_uses
 from cup.settings.profiles import ProfileSettings
 
 LINK = r"(?:https?://|www\.)\S+"
 FORUM_MARKUP = r"\[/?(?:h\d|b|i|u|hr|url|list|olist|quote|spoiler|strike|code|table|t[rdh]|\*)(?:=[^\]]*)?\]"
+BULLET = r"^[^\p{L}\p{N}\"'“‘(\[¿¡$]+"
 WORD = r"\p{L}[\p{L}\p{M}]*(?:'\p{L}+)?"
 LEAST_SHARE_OF_LETTERS = 0.6
 
 
-def words_of(text: pl.Expr) -> pl.Expr:
-    return text.str.to_lowercase().str.replace_all("’", "'", literal=True).str.extract_all(WORD)
+@dataclass(frozen=True)
+class Sentences:
+    table: pl.DataFrame
+    """(user_id, item_id, text)"""
+    words: Words
+
+    def users(self) -> Array:
+        """A number for each sentence's user."""
+        return self.table["user_id"].rle_id().to_numpy().astype(np.int64)
+
+
+def normalised(text: pl.Expr) -> pl.Expr:
+    return text.str.to_lowercase().str.replace_all("’", "'", literal=True)
+
+
+def review_texts(reviews: pl.DataFrame, settings: ProfileSettings) -> pl.DataFrame:
+    """The reviews that have any words, for the methods that read them whole."""
+    text = _without_markup(reviews["text"]) if settings.tidy else reviews["text"]
+    return reviews.with_columns(text.str.strip_chars()).filter(pl.col("text").str.contains(r"\p{L}"))
 
 
 def split_sentences(rows: pl.DataFrame, language: str) -> pl.DataFrame:
     """One row per sentence of the `text` column, in order. A line break also ends a sentence."""
-    lines = rows.with_columns(pl.col("text").str.extract_all(r"\S[^\r\n]*")).explode("text").drop_nulls("text")
-    sentences = pl.Series([sentencex.segment(language, line) for line in lines["text"]], dtype=pl.List(pl.String))
-    split = lines.with_columns(text=sentences).explode("text").with_columns(pl.col("text").str.strip_chars())
-    return split.filter(pl.col("text") != "")
+    lines = rows["text"].fill_null("").str.replace_all("\r", "\n", literal=True).str.split("\n")
+    each_line = lines.explode(empty_as_null=False).str.strip_chars_start().to_list()
+    found = [sentencex.segment(language, line) if line else () for line in each_line]
+    sentences = pl.Series("text", list(chain.from_iterable(found)), pl.String).str.strip_chars()
+    owners = np.arange(len(rows)).repeat(lines.list.len().to_numpy()).repeat([len(line) for line in found])
+    return rows[owners].with_columns(sentences).filter(sentences != "")
 
 
-def review_sentences(reviews: pl.DataFrame, settings: ProfileSettings) -> pl.DataFrame:
-    """(user_id, item_id, text, words) for each sentence worth considering."""
-    text = pl.col("text")
-    rows = reviews.select("user_id", "item_id", "text")
-    if not settings.tidy:
-        return split_sentences(rows, settings.language).with_columns(words=words_of(text))
-    rows = rows.with_columns(text.str.replace_all(f"(?i){LINK}|{FORUM_MARKUP}", "\n"))
-    letters, marks = (text.str.len_chars() - text.str.count_matches(p) for p in (r"[^\p{L}\p{M}]", r"\s"))
-    return (
-        split_sentences(rows, settings.language)
-        .with_columns(text.str.replace(r"^[^\p{L}\p{N}\"'“‘(\[¿¡$]+", ""))  # bullets
-        .with_columns(words=words_of(text))
-        .filter(letters >= LEAST_SHARE_OF_LETTERS * marks, text.str.contains(r"\p{L}{2}"))
-        .filter(pl.struct("user_id", pl.col("words").list.join(" ")).is_first_distinct())
+def review_sentences(reviews: pl.DataFrame, settings: ProfileSettings) -> Sentences:
+    """The sentences worth considering, from reviews that are grouped by user."""
+    text = _without_markup(reviews["text"]) if settings.tidy else reviews["text"]
+    table = split_sentences(pl.DataFrame([reviews["user_id"], reviews["item_id"], text]), settings.language)
+    if settings.tidy:
+        table = table.with_columns(pl.col("text").str.replace(BULLET, ""))
+    # Patterns run over the distinct runs between spaces, which are a twentieth of the text.
+    runs, run = Words.of(table["text"].str.split(" ")), pl.col("text")
+    facts = runs.terms.to_frame().select(
+        words=normalised(run).str.extract_all(WORD),
+        letters=run.str.len_chars() - run.str.count_matches(r"[^\p{L}\p{M}]"),
+        marks=run.str.len_chars() - run.str.count_matches(r"\s"),
+        wordlike=run.str.contains(r"\p{L}{2}"),
     )
+    sentences = Sentences(table, runs.refined(Words.of(facts["words"])))
+    if not settings.tidy:
+        return sentences
+    letters, marks, wordlike = (runs.totals(facts[name].to_numpy().astype(np.int64)) for name in facts.columns[1:])
+    kept = (letters >= LEAST_SHARE_OF_LETTERS * marks) & (wordlike > 0)
+    kept[kept] = first_uses((sentences.words.fingerprints() + sentences.users().astype(np.uint64))[kept])
+    return Sentences(table.filter(kept), sentences.words.keep(kept))
+
+
+def _without_markup(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all(f"(?i){LINK}|{FORUM_MARKUP}", "\n")

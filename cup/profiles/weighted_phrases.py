@@ -1,11 +1,14 @@
 """Weighted Phrases: a user's 1-, 2- or 3-grams by tf-idf."""
 
+import numpy as np
 import polars as pl
 
-from cup.profiles.idf import idf_of_words, idf_table
-from cup.profiles.method import Material
+from cup.profiles.idf import idf_of
+from cup.profiles.method import Material, Method
 from cup.profiles.sentences import review_sentences
 from cup.profiles.weighted_sentences import HIGHEST_IDF
+from cup.profiles.words import Array, Words, numbered, run_starts
+from cup.settings.profiles import ProfileSettings
 
 # A word in nearly every book, such as "the" or "very", neither starts nor ends a tidy phrase.
 LOWEST_EDGE_IDF = 0.15
@@ -13,27 +16,41 @@ LOWEST_EDGE_IDF = 0.15
 
 def propose(material: Material) -> pl.DataFrame:
     settings = material.settings
-    sentences, table = review_sentences(material.likes, settings), idf_table(settings)
-    phrases = _phrases(idf_of_words(sentences, table), settings.ngram, settings.tidy)
-    if settings.ngram > 1:  # a table may know the phrase itself; wordfreq has single words only
-        listed = phrases.join(table, left_on="text", right_on="term", how="left", maintain_order="left")
-        phrases = listed.with_columns(idf=pl.coalesce("idf_right", "idf"))
-    uses = sentences.select("user_id", "item_id")[phrases["sentence"]].hstack(phrases.select("text", "idf"))
-    if settings.tidy:  # a word said ten times in one sentence was said once
-        uses = uses.filter(phrases.select(pl.struct("sentence", "text").is_first_distinct()).to_series())
-    weighted = uses.group_by("user_id", "text", maintain_order=True).agg(
-        pl.col("item_id").first(), weight=pl.len() * pl.col("idf").first()
-    )
-    return weighted.sort("weight", descending=True, maintain_order=True)
+    sentences = review_sentences(material.likes, settings)
+    owners, phrases, texts, idf = _phrases(sentences.words, settings)
+    users = sentences.users()[owners]
+    keys = users * len(texts) + phrases
+    uses = np.argsort(keys, kind="stable")
+    first = run_starts(keys[uses])
+    # In a tidy profile, a phrase said ten times in one sentence was said once.
+    counted = first | run_starts(owners[uses]) if settings.tidy else np.ones(len(uses))
+    weights = np.zeros(len(uses))
+    weights[uses[first]] = np.bincount(first.cumsum() - 1, counted) * idf[uses[first]]
+    best = np.sort(uses[first])
+    best = best[np.lexsort((-weights[best], users[best]))]
+    return sentences.table.drop("text")[owners[best]].with_columns(text=texts.gather(phrases[best]))
 
 
-def _phrases(words: pl.DataFrame, length: int, tidy: bool) -> pl.DataFrame:
-    """Each run of known words within a sentence, with the mean idf of those words."""
-    terms, idfs = ([pl.col(name).shift(-step) for step in range(length)] for name in ("term", "idf"))
-    usable = pl.col("sentence") == pl.col("sentence").shift(1 - length)
-    if tidy:
-        idfs = [idf.clip(upper_bound=HIGHEST_IDF) for idf in idfs]
-        usable &= (idfs[0] >= LOWEST_EDGE_IDF) & (idfs[-1] >= LOWEST_EDGE_IDF) & (terms[0].str.len_chars() > 1)
-    idf = pl.sum_horizontal(idfs, ignore_nulls=False) / length
-    phrases = words.select("sentence", text=pl.concat_str(terms, separator=" "), idf=pl.when(usable).then(idf))
-    return phrases.drop_nulls()
+def _phrases(words: Words, settings: ProfileSettings) -> tuple[Array, Array, pl.Series, Array]:
+    """Each run of known words within a sentence: its sentence, its place among the texts, those texts, its idf."""
+    length, idf = settings.ngram, idf_of(words.terms, settings)
+    may_end = may_start = np.isfinite(idf)
+    if settings.tidy:
+        idf, may_end = idf.clip(max=HIGHEST_IDF), idf >= LOWEST_EDGE_IDF
+        may_start = may_end & (words.terms.str.len_chars().to_numpy() > 1)
+    starts = np.flatnonzero(may_start[words.ids[: max(len(words.ids) - length + 1, 0)]])
+    ends = starts + length - 1
+    starts = starts[may_end[words.ids[ends]] & (words.owners[starts] == words.owners[ends])]
+    means = np.sum([idf[words.ids[starts + step]] for step in range(length)], axis=0) / length
+    starts, means = starts[np.isfinite(means)], means[np.isfinite(means)]
+    if length == 1:
+        return words.owners[starts], words.ids[starts], words.terms, means
+    parts = (pl.lit(words.terms.gather(words.ids[starts + step])) for step in range(length))
+    phrases, texts = numbered(pl.select(pl.concat_str(parts, separator=" ")).to_series())
+    if settings.idf_table:  # a table may know the phrase itself; wordfreq has single words only
+        listed = idf_of(texts, settings)[phrases]
+        means = np.where(np.isfinite(listed), listed, means)
+    return words.owners[starts], phrases, texts, means
+
+
+METHOD = Method(propose, separator=", ", reads=("idf_table", "ngram"))

@@ -1,10 +1,12 @@
 """Weighted Sentences: a user's sentences by the mean idf of their words."""
 
+import numpy as np
 import polars as pl
 
-from cup.profiles.idf import idf_of_words, idf_table
-from cup.profiles.method import Material
+from cup.profiles.idf import idf_of
+from cup.profiles.method import Material, Method
 from cup.profiles.sentences import review_sentences
+from cup.profiles.words import first_uses
 
 # A shorter sentence is scored as if padded to this length, or one rare word would beat any real remark.
 FULL_SENTENCE_WORDS = 10
@@ -14,14 +16,17 @@ HIGHEST_IDF = 2.5
 
 def propose(material: Material) -> pl.DataFrame:
     sentences = review_sentences(material.likes, material.settings)
-    words, idf = idf_of_words(sentences, idf_table(material.settings)), pl.col("idf")
+    words = sentences.words
+    idf = idf_of(words.terms, material.settings)
     if material.settings.tidy:
-        first_use = pl.struct("sentence", "term").is_first_distinct()
-        words = words.with_columns(idf.clip(upper_bound=HIGHEST_IDF).fill_null(0) * first_use)
-        weight = idf.sum() / pl.len().clip(FULL_SENTENCE_WORDS)
+        values = np.nan_to_num(idf).clip(max=HIGHEST_IDF)[words.ids]
+        values *= first_uses(words.owners * len(words.terms) + words.ids)
+        lengths = words.counts.clip(min=FULL_SENTENCE_WORDS)
     else:
-        weight = idf.mean()
+        values, lengths = np.nan_to_num(idf)[words.ids], words.totals(np.isfinite(idf).astype(np.int64))
+    weights = np.where(lengths > 0, np.bincount(words.owners, values, len(lengths)) / lengths.clip(min=1), -1)
     # Rounded, so that the order of additions cannot decide between equal sentences.
-    weights = words.group_by("sentence").agg(weight=weight.round(9))
-    weighted = sentences.with_row_index("sentence").join(weights, on="sentence", how="left")
-    return weighted.sort("weight", "sentence", descending=[True, False], nulls_last=True)
+    return sentences.table[np.argsort(-weights.round(9), kind="stable")]
+
+
+METHOD = Method(propose, reads=("idf_table",))
