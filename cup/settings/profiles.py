@@ -74,7 +74,9 @@ class ProfileSettings(Section):
     """The encoder of `similar-sentences`: a name on the Hugging Face hub, or a folder."""
     keyword_model: Text = "google/flan-t5-base"
     """The encoder-decoder model of `t5-keywords`: a name on the Hugging Face hub, or a folder."""
-    keyword_prompt: str = "{text}\n\nWhat are the keywords of this review? Separate them with commas."
+    keyword_prompt: str = (
+        "{text}\n\nWhat are the topics and genres mentioned in this review? List ten keyphrases, separated by commas."
+    )
     """What that model reads. `{text}` stands for the review."""
     chat_url: str | None = None
     """The OpenAI-compatible server that `chatgpt` sends reviews to. Unset, it is $OPENAI_BASE_URL, else OpenAI's."""
