@@ -1,7 +1,48 @@
-"""Files of item ids, one a line."""
+"""Lists of item ids: one a line, or the id column of a table."""
 
+import csv
 from pathlib import Path
 
+from cup.errors import CupError
+from cup.ingest import own_files
+from cup.ingest.cells import as_id
+from cup.ingest.formats import open_table
+from cup.ingest.layout import name_key
+from cup.ingest.sources import InputFile
+from cup.ingest.streams import blocks
+from cup.settings.ingest import IngestSettings
 
-def read_id_list(path: Path) -> list[str]:
-    return [line.strip() for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
+ID_NAMES = [name_key(name) for name in own_files.ITEMS.columns["item_id"].split()]
+
+
+def read_id_list(path: Path, settings: IngestSettings | None = None) -> list[str]:
+    """The distinct ids, in order."""
+    if not path.is_file():
+        raise CupError(f"There is no file {str(path)!r}. Give a file with one item id a line.")
+    file, settings = InputFile(path, path.name), settings or IngestSettings()
+    if not any(block.strip() for _, block in blocks(file, "latin-1")):
+        return []
+    id_names = [name_key(settings.item_columns.get("item_id") or "item_id"), *ID_NAMES]
+    table = open_table(file, lambda names: any(name_key(name) in id_names for name in names), settings)
+    column = next((name for key in id_names for name in table.names if name_key(name) == key), None)
+    names = [name for name in table.names if name]
+    if table.form.startswith("CSV") and (column is None or len(table.names) == 1):
+        # An id may hold a comma, so a line is not cut at one.
+        lines = [line.decode() for _, block in blocks(file, settings.encoding) for line in block.splitlines()]
+        ids = [_unquoted(line.strip()) for line in lines]
+        return list(dict.fromkeys(filter(None, ids[ids.index(column) + 1 :] if column in ids else ids)))
+    if column is None and len(names) != 1:
+        raise CupError(f"{file.name} has no column item_id. Name the column so, or give one id a line.")
+    # A sheet with no header starts with its first id.
+    ids = names if column is None and table.form.startswith("Excel") else []
+    for rows in table.batches({"item_id": [column or names[0]]}):
+        for line, problem in rows.select("line", "problem").drop_nulls().head(1).rows():
+            raise CupError(f"{file.name} line {line}: {problem}. Mend or remove the row.")
+        ids += rows.select(as_id("item_id")).to_series().drop_nulls().to_list()
+    return list(dict.fromkeys(ids))
+
+
+def _unquoted(line: str) -> str:
+    if len(line) > 1 and line[0] == line[-1] == '"' and len(cells := next(csv.reader([line]))) == 1:
+        return cells[0].strip()
+    return line

@@ -1,72 +1,112 @@
 """The ingest stage: users' files in, the reviews, items and rejected tables out."""
 
+import tempfile
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
-from cup.errors import CupError
+from cup.ingest.ahead import ahead
+from cup.ingest.catalogue import Catalogue
+from cup.ingest.cells import quoted
+from cup.ingest.layout import open_source
+from cup.ingest.ratings import Ratings
+from cup.ingest.rejects import Rejects
+from cup.ingest.reviews import UNKNOWN_ITEM, ReviewCleaner, latest
+from cup.ingest.roles import REVIEW_FILES
+from cup.ingest.selection import chosen_users, drops_items, selects_users
 from cup.ingest.sources import InputFile, InputFiles
-from cup.ingest.summary import IngestSummary, RejectedRow, RowCounts
+from cup.ingest.spill import Spill, write_parquet
+from cup.ingest.summary import IngestSummary, RowCounts
+from cup.progress import track
 from cup.settings.ingest import IngestSettings
 from cup.tables import ITEMS, REJECTED, REVIEWS
+
+SHOWN_REJECTS, SHOWN_NOTES = 5, 8
 
 
 def ingest(files: InputFiles, settings: IngestSettings, out: Path) -> IngestSummary:
     """Write reviews.parquet, items.parquet and rejected.parquet into the empty folder `out`."""
-    all_items, rows = _read(files.items, ITEMS), _read(files.reviews, REVIEWS)
-    if all_items.schema["tags"] == pl.String:
-        all_items = all_items.with_columns(pl.col("tags").str.split("|"))
-    items = all_items.select(ITEMS.names()).cast(ITEMS)
-    items = items.with_columns(
-        pl.coalesce("work_id", "item_id"), pl.col("title", "description").fill_null(""), pl.col("tags").fill_null([])
+    # Beside the output, as the system's temporary folder may be held in memory.
+    with tempfile.TemporaryDirectory(prefix="spill-", dir=out) as scratch:
+        catalogue = Catalogue(files, settings, Path(scratch))
+        reviews = _Reviews(files.reviews, catalogue.works, settings, Path(scratch))
+        kept = write_parquet(ahead(reviews.parts()), REVIEWS, out / "reviews.parquet")
+        advice = (
+            f"The items have ids like {', '.join(map(repr, catalogue.works['item_id'].head(3)))}. Check that the files "
+            "belong together, or name the columns with ingest.review_columns.item_id and ingest.item_columns.item_id."
+        )
+        reviews.rejects.check(reviews.read, {UNKNOWN_ITEM: advice})
+
+        items = catalogue.parts()
+        if drops_items(settings):
+            items = (part.filter(pl.col("work_id").is_in(reviews.works.implode())) for part in items)
+        kept_items = write_parquet(items, ITEMS, out / "items.parquet")
+        rejects = [reviews.rejects, catalogue.rejects, *catalogue.other_rejects]
+        write_parquet(chain.from_iterable(role.parts() for role in rejects), REJECTED, out / "rejected.parquet")
+        return IngestSummary(
+            reviews=_counts(reviews.read, reviews.rejects.height, reviews.distinct, kept),
+            items=_counts(catalogue.read, catalogue.rejects.height, catalogue.works.height, kept_items),
+            users=reviews.users,
+            likes=reviews.likes,
+            like_rule=reviews.ratings.rule(),
+            rating_scale=reviews.ratings.scale,
+            notes=[*_few(reviews.notes), *_few(catalogue.notes)],
+            first_rejected=[row for role in rejects for row in role.first(SHOWN_REJECTS)][:SHOWN_REJECTS],
+        )
+
+
+class _Reviews:
+    """All the reviews of a run, kept on disk. The counts are complete once `parts` has been read."""
+
+    def __init__(self, files: list[InputFile], works: pl.DataFrame, settings: IngestSettings, scratch: Path) -> None:
+        self._catalogue, self._settings = works, settings
+        self._rows = Spill(scratch / "reviews", "user_id")
+        self.ratings = Ratings(settings)
+        self.rejects = Rejects(scratch / "rejected-reviews", "reviews", [file.name for file in files])
+        self.notes: list[str] = []
+        for number, file in enumerate(files):
+            source = open_source(file, REVIEW_FILES, settings)
+            self.notes.append(source.note())
+            cleaned = map(ReviewCleaner(source, self.ratings).clean, ahead(source.batches()))
+            for rows in track(ahead(cleaned), f"Reading {file.name!r}"):
+                self._rows.add(self.rejects.sift(rows, number))
+        self.read = self._rows.height + self.rejects.height
+        self.distinct = self.users = self.likes = 0
+        self.works = pl.Series(dtype=pl.String)
+
+    def parts(self) -> Iterator[pl.DataFrame]:
+        """The reviews table, in order."""
+        settings = self._settings
+        chosen = chosen_users(self._standing(reject=False), settings) if selects_users(settings) else None
+        for reviews in self._standing(reject=True):
+            self.distinct += reviews.height
+            if chosen is not None:
+                reviews = reviews.filter(pl.col("user_id").is_in(chosen.implode()))
+            if drops_items(settings):
+                self.works = pl.concat([self.works, reviews["work_id"]]).unique()
+            self.users += reviews["user_id"].rle().len()
+            self.likes += int(reviews["liked"].sum())
+            yield reviews
+
+    def _standing(self, reject: bool) -> Iterator[pl.DataFrame]:
+        for rows in track(self._rows.ranges(), "Sorting reviews"):
+            rows = rows.join(self._catalogue, on="item_id", how="left")
+            if rows["work_id"].null_count():
+                if reject:
+                    reason = pl.format(f"{UNKNOWN_ITEM} {{}}", quoted("item_id"))
+                    self.rejects.add(rows.filter(pl.col("work_id").is_null()), reason)
+                rows = rows.drop_nulls("work_id")
+            yield latest(self.ratings.settle(rows.drop("place")))
+
+
+def _counts(read: int, rejected: int, distinct: int, kept: int) -> RowCounts:
+    superseded = read - rejected - distinct
+    return RowCounts(read=read, kept=kept, superseded=superseded, filtered=distinct - kept, rejected=rejected)
+
+
+def _few(notes: list[str]) -> list[str]:
+    return (
+        notes if len(notes) <= SHOWN_NOTES else [*notes[:SHOWN_NOTES], f"… and {len(notes) - SHOWN_NOTES} more files"]
     )
-    items = items.sort(ITEMS.names()).unique("item_id", keep="last", maintain_order=True)
-    if rows.schema["timestamp"].is_integer():
-        rows = rows.with_columns(pl.from_epoch("timestamp"))
-    elif rows.schema["timestamp"] == pl.String:
-        rows = rows.with_columns(pl.col("timestamp").str.to_datetime(time_zone="UTC"))
-    rows = rows.cast(REVIEWS).join(items.select("item_id", "work_id"), on="item_id", how="left")
-    bad = pl.col("user_id").is_null() | pl.col("work_id").is_null()
-    rejected = rows.filter(bad).select("file", "line", reason=pl.lit("no user, or an unknown item"))
-    rejected = rejected.cast(REJECTED).sort("file", "line")
-    if rejected.height * 2 > rows.height:
-        raise CupError("Most reviews have no user or an unknown item. Check that the two files belong together.")
-    threshold = 4.0 if settings.like_threshold is None else settings.like_threshold
-    unrated = rows["rating"].null_count() == rows.height
-    reviews = (
-        rows.filter(~bad)
-        .with_columns(pl.col("text").fill_null(""), liked=(pl.col("rating") >= threshold).fill_null(unrated))
-        .sort("timestamp", "rating", "text", "item_id")
-        .unique(["user_id", "work_id"], keep="last")
-        .sort("user_id", "item_id")
-        .select(REVIEWS.names())
-    )
-    for name, table in {"reviews": reviews, "items": items, "rejected": rejected}.items():
-        table.rechunk().write_parquet(out / f"{name}.parquet")
-    return IngestSummary(
-        reviews=_counts(rows.height, reviews.height, rejected.height),
-        items=_counts(all_items.height, items.height, 0),
-        users=reviews["user_id"].n_unique(),
-        likes=int(reviews["liked"].sum()),
-        like_rule="every review" if unrated else f"a rating of {threshold:g} or more",
-        first_rejected=[RejectedRow(**row) for row in rejected.head(5).to_dicts()],
-    )
-
-
-def _counts(read: int, kept: int, rejected: int) -> RowCounts:
-    return RowCounts(read=read, kept=kept, superseded=read - kept - rejected, rejected=rejected)
-
-
-def _read(files: list[InputFile], schema: pl.Schema) -> pl.DataFrame:
-    frames = []
-    for file in files:
-        data = file.path.read_bytes()
-        if data.startswith(b"PAR1"):
-            frame = pl.read_parquet(data)
-        elif data.startswith(b"{"):
-            frame = pl.read_ndjson(data, infer_schema_length=None)
-        else:
-            frame = pl.read_csv(data, infer_schema=False)
-        absent = {name: pl.lit(None, dtype) for name, dtype in schema.items() if name not in frame}
-        frames.append(frame.with_row_index("line", 1).with_columns(**absent, file=pl.lit(file.name)))
-    return pl.concat(frames, how="diagonal_relaxed")

@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, ConfigDict
 
 from cup.errors import CupError
 from cup.hashing import hash_file, hash_json
+
+if TYPE_CHECKING:
+    import polars as pl
 
 DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 DOWNLOAD_TIMEOUT_SECONDS = 60
@@ -74,17 +77,35 @@ def local_files(inputs: Inputs) -> Iterator[InputFiles]:
 
 def save_frame(frame: Any, path: Path) -> None:
     """Write a polars or pandas frame as Parquet, so that frames are read the same way as files."""
+    as_polars(frame).write_parquet(path)
+
+
+def as_polars(frame: Any) -> "pl.DataFrame":
     import polars as pl
 
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        frame.lazy().sink_parquet(path)
-    elif hasattr(frame, "to_parquet"):
-        try:
-            frame.to_parquet(path, index=any(frame.index.names))
-        except (TypeError, ValueError) as error:
-            raise CupError(f"The frame cannot be read: {error}. Give each column one type.") from error
-    else:
+    if isinstance(frame, pl.LazyFrame):
+        frame = frame.collect()
+    if isinstance(frame, pl.DataFrame):
+        return frame.drop(name for name, kind in frame.schema.items() if kind == pl.Object)
+    if not hasattr(frame, "reset_index") or not hasattr(frame, "columns"):
         raise CupError(f"Expected a path, a URL, or a polars or pandas frame, not a {type(frame).__name__}.")
+    if any(name and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    if frame.columns.has_duplicates:
+        raise CupError(
+            f"The frame has two columns called {frame.columns[frame.columns.duplicated()][0]!r}. Rename one."
+        )
+    return pl.DataFrame({str(name): _from_pandas(column) for name, column in frame.items()})
+
+
+def _from_pandas(column: Any) -> "pl.Series":
+    import polars as pl
+
+    try:
+        return pl.Series(pl.from_pandas(column))
+    except (TypeError, ValueError, OverflowError, NotImplementedError, pl.exceptions.PolarsError):
+        # A column of mixed types, such as the ids 7 and "7a", is spelled out as a file would have it.
+        return pl.Series([None if gap else str(cell) for cell, gap in zip(column, column.isna(), strict=True)])
 
 
 def _is_url(place: str) -> bool:

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel
 
+from cup.settings.ingest import RatingScale
+
 
 class RowCounts(BaseModel):
     """The rows of one role's files, each counted once."""
@@ -34,6 +36,8 @@ class IngestSummary(BaseModel):
     users: int
     likes: int
     like_rule: str
+    rating_scale: RatingScale = "auto"
+    """As all the ratings showed it to be. One reader's few ratings may not show it."""
     notes: list[str] = []
     """How each file was understood."""
     first_rejected: list[RejectedRow] = []

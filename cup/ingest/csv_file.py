@@ -1,0 +1,156 @@
+"""CSV and its relatives. Rows proven well formed go to polars, which misreads others without a word."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from cup.errors import CupError
+from cup.ingest import limits
+from cup.ingest.sources import InputFile
+from cup.ingest.streams import blocks
+from cup.ingest.table import HEADER_ROWS, Fields, HeaderFit, Table, batch, check_width, find_header, wanted_names
+from cup.settings.ingest import IngestSettings
+
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+LINE_END = r"\r\n|\r|\n"
+
+
+def open_csv(file: InputFile, fit: HeaderFit, settings: IngestSettings) -> Table:
+    """The separator is the one that splits a row near the top into the names of the needed columns."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_ROW_BYTES))
+    top = next(blocks(file, settings.encoding), (1, b""))[1].decode()
+    quoting: Any = csv.QUOTE_MINIMAL if settings.quotes else csv.QUOTE_NONE
+    candidates = []
+    for separator in settings.separator or SEPARATORS:
+        reader = csv.reader(io.StringIO(top, newline=""), delimiter=separator, quoting=quoting, skipinitialspace=True)
+        rows = [(row[: limits.MAX_COLUMNS + 1], reader.line_num) for row in islice(reader, HEADER_ROWS)] or [([], 0)]
+        names, line = rows[find_header([row for row, _ in rows], fit)]
+        candidates.append(_Csv(file, settings, separator, [name.strip() for name in names], line))
+    best = max(candidates, key=lambda found: (fit(found.names), len(found.names)))
+    check_width(file.name, best.names)
+    below = f", header on line {best.header_line}" if best.header_line > 1 else ""
+    return Table(best.names, best.batches, f"CSV with {SEPARATORS.get(best.separator, repr(best.separator))}{below}")
+
+
+@dataclass
+class _Csv:
+    file: InputFile
+    settings: IngestSettings
+    separator: str
+    names: list[str]
+    header_line: int
+
+    def batches(self, fields: Fields) -> Iterator[pl.DataFrame]:
+        open_row: list[str] = []
+        line = 1
+        for first, block in blocks(self.file, self.settings.encoding):
+            text, line = "".join(open_row) + block.decode(), first - len(open_row)
+            if first == 1:
+                text, line = "".join(_lines(text)[self.header_line :]), self.header_line + 1
+            odd = pl.Series([text]).str.replace(self._well_formed, "")[0] if self._suits_polars else text
+            if len(odd) < len(text):
+                rows, line = self._read_well_formed(text[: len(text) - len(odd)], line, fields)
+                yield rows
+            rows, open_row, line = self._read_odd(_lines(odd), line, fields)
+            yield rows
+            if sum(map(len, open_row)) > limits.MAX_ROW_BYTES:
+                break
+        if open_row:
+            raise self._unclosed_quote(line)
+
+    @property
+    def _suits_polars(self) -> bool:
+        return self.settings.quotes and self.separator.isascii() and 1 < len(self.names) <= 200
+
+    @cached_property
+    def _well_formed(self) -> str:
+        separator = rf"\x{ord(self.separator):02x}"
+        cell = rf'(?:"(?:[^"]|"")*"|[^"\r\n\x{{feff}}{separator}]*)'
+        return rf"\A(?:{cell}(?:{separator}{cell}){{{len(self.names) - 1}}}\r?\n)*"
+
+    def _read_well_formed(self, text: str, line: int, fields: Fields) -> tuple[pl.DataFrame, int]:
+        """The rows, and the line after them."""
+        schema = {str(place): pl.String for place in range(len(self.names))}
+        # A header of its own, or polars would take a first row that looks like compressed data for that.
+        data = (self.separator.join(schema) + "\n" + text).encode()
+        cells = pl.read_csv(data, separator=self.separator, schema=schema)
+        heights, filled = cells.select(
+            heights=pl.sum_horizontal(pl.all().str.count_matches(LINE_END)).cast(pl.Int64) + 1,
+            filled=pl.any_horizontal(pl.all().str.contains(r"\S")).fill_null(False),
+        )
+        wanted = pl.DataFrame({name: cells.to_series(self.names.index(name)) for name in wanted_names(fields)})
+        return batch(wanted, fields, heights.cum_sum() - heights + line).filter(filled), line + int(heights.sum())
+
+    def _read_odd(self, lines: list[str], line: int, fields: Fields) -> tuple[pl.DataFrame, list[str], int]:
+        """The rows, then the lines of a last row whose quote is still open, and the first of them."""
+        rows, numbers, problems, done = [], [], [], 0
+        reader = self._reader(lines)
+        while done < len(lines):
+            try:
+                row: list[str] | None = next(reader)
+            except csv.Error as error:
+                if "end of data" in str(error):
+                    break
+                row = self._reread("".join(lines[done : reader.line_num]))
+                if row is None and reader.line_num > done + 1:
+                    raise self._unclosed_quote(line + done) from error
+            if row is None or any(cell.strip() for cell in row):
+                problem = self._problem(row)
+                if row and len(row) < self._width and not lines[reader.line_num - 1].endswith(("\n", "\r")):
+                    raise CupError(
+                        f"{self.file.name} is cut short: its last row, on line {line + done}, {problem}. "
+                        "Download or export it again, or remove that line."
+                    )
+                rows.append(None if problem else row)
+                numbers.append(line + done)
+                problems.append(problem and f"the row {problem}")
+            done = reader.line_num
+        places = {name: self.names.index(name) for name in wanted_names(fields)}
+        cells = [pl.Series(name, [row and row[place] for row in rows], pl.String) for name, place in places.items()]
+        return batch(pl.DataFrame(cells), fields, numbers, problems), lines[done:], line + done
+
+    def _reader(self, lines: list[str], **changes: Any) -> Any:
+        quoting = csv.QUOTE_MINIMAL if self.settings.quotes else csv.QUOTE_NONE
+        dialect: dict[str, Any] = {"quoting": quoting, "skipinitialspace": self.separator != " "} | changes
+        return csv.reader(lines, delimiter=self.separator, strict=True, **dialect)
+
+    def _reread(self, text: str) -> list[str] | None:
+        """A row with spaces after a closing quote, with quotes escaped by backslashes, or with no quoting at all."""
+        unpadded = re.sub(rf'" +(?={re.escape(self.separator)}|\r?$)', '"', text)
+        readers = self._reader([unpadded]), self._reader([text], escapechar="\\")
+        for reader in (*readers, self._reader([text], quoting=csv.QUOTE_NONE)):
+            try:
+                row: list[str] = next(reader)
+            except csv.Error:
+                continue
+            if not self._problem(row):
+                return row
+        return None
+
+    @cached_property
+    def _width(self) -> int:
+        return max((place + 1 for place, name in enumerate(self.names) if name), default=0)
+
+    def _problem(self, row: list[str] | None) -> str:
+        if row is None:
+            return "has a quote out of place"
+        if len(row) < self._width or any(cell.strip() for cell in row[len(self.names) :]):
+            return f"has {len(row)} cells where the header has {self._width}"
+        return ""
+
+    def _unclosed_quote(self, line: int) -> CupError:
+        return CupError(
+            f"{self.file.name} line {line}: a quote opens a cell and does not close it, or the file is cut short. "
+            "Mend the row or, if no cell in the file is quoted, use --set ingest.quotes=false."
+        )
+
+
+def _lines(text: str) -> list[str]:
+    return io.StringIO(text, newline="").readlines()

@@ -1,0 +1,161 @@
+"""JSON Lines, JSON documents and lines of Python literals. Only lines that polars refuses are parsed in Python."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import orjson
+import polars as pl
+
+from cup.errors import CupError
+from cup.ingest import limits
+from cup.ingest.literals import LENIENT_JSON, parse_value, to_json
+from cup.ingest.sources import InputFile
+from cup.ingest.streams import blocks, count_line_ends, texts
+from cup.ingest.table import HEADER_ROWS, Fields, HeaderFit, Table, batch, check_width, wanted_names
+from cup.settings.ingest import IngestSettings
+
+BETWEEN_VALUES = re.compile(r"[\s,]*")
+ONE_RECORD = re.compile(rb"\{.*\},?\s*")
+
+
+@dataclass(frozen=True)
+class _Records:
+    """One record a line. `numbers` are the lines that they came from, if not those from `first` on."""
+
+    data: bytes
+    first: int = 1
+    numbers: list[int] | None = None
+
+
+def open_json(file: InputFile, head: bytes, fit: HeaderFit, settings: IngestSettings) -> Table:
+    top = [line for line in head.strip().splitlines() if line.strip()][:3]
+    is_document = top[0].startswith(b"[") or (top[0].startswith(b"{") and not any(map(ONE_RECORD.fullmatch, top)))
+    is_document |= len(top) > 1 and top[0].rstrip().endswith((b"[", b"{")) and not ONE_RECORD.fullmatch(top[-1])
+
+    def in_file() -> Iterator[_Records]:
+        if is_document:
+            return _document(file, settings)
+        return (_Records(block, line) for line, block in blocks(file, settings.encoding))
+
+    sample = list(islice((row for part in in_file() for row in _objects(part, file.name)), HEADER_ROWS))
+    if len(sample) == 1 and (inner := _unwrapped(sample[0], fit)):
+        if sum(len(_mended(part, file.name)[0]) for part in in_file()) == 1:
+            return _table(file, lambda: iter([_Records(b"\n".join(map(to_json, inner)))]), inner, "JSON")
+    return _table(file, in_file, sample, "JSON" if is_document else "JSON Lines")
+
+
+def _table(file: InputFile, parts: Any, sample: list[dict[str, Any]], form: str) -> Table:
+    def all_names() -> list[str]:
+        names: dict[str, None] = {}
+        for part in parts():
+            names |= dict.fromkeys(_names(part, file.name))
+            check_width(file.name, list(names))
+        return list(names)
+
+    def batches(fields: Fields) -> Iterator[pl.DataFrame]:
+        return (_read(part, fields, file.name) for part in parts())
+
+    return Table(list(dict.fromkeys(chain.from_iterable(sample))), batches, form, all_names)
+
+
+def _read(part: _Records, fields: Fields, name: str) -> pl.DataFrame:
+    schema = dict.fromkeys(wanted_names(fields), pl.String)
+    count = count_line_ends(part.data) + (not part.data.endswith((b"\n", b"\r")))
+    if part.data.startswith(b"{"):
+        try:
+            cells = pl.read_ndjson(part.data, schema=schema)
+            if cells.height == count:
+                return batch(cells, fields, part.numbers or pl.int_range(part.first, part.first + count, eager=True))
+        except pl.exceptions.PolarsError:
+            pass
+    lines, numbers, problems = _mended(part, name)
+    cells = pl.read_ndjson(b"\n".join(lines), schema=schema) if lines else pl.DataFrame(schema=schema)
+    return batch(cells, fields, numbers, problems)
+
+
+def _names(part: _Records, name: str) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(_objects(part, name))))
+
+
+def _objects(part: _Records, name: str) -> Iterator[dict[str, Any]]:
+    return (row for _, _, row, problem in _parsed(part, name) if not problem)
+
+
+def _mended(part: _Records, name: str) -> tuple[list[bytes], list[int], list[str]]:
+    """Strict JSON for each line that is not blank, its number, and what is wrong with it."""
+    rows = [(line, number, problem) for line, number, _, problem in _parsed(part, name)]
+    return [row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows]
+
+
+def _parsed(part: _Records, name: str) -> Iterator[tuple[bytes, int, dict[str, Any], str]]:
+    lines = part.data.splitlines(keepends=True)
+    for number, whole in zip(part.numbers or range(part.first, part.first + len(lines)), lines, strict=True):
+        line = whole.strip().removeprefix("\ufeff".encode()).removesuffix(b",")
+        if not line:
+            continue
+        try:
+            try:
+                row = orjson.loads(line)
+            except ValueError:
+                row = orjson.loads(line := to_json(parse_value(line.decode())))
+            if not isinstance(row, dict):
+                raise ValueError("is not a JSON object")
+        except ValueError as error:
+            if line.startswith(b"{") and not whole.endswith((b"\n", b"\r")) and "valid JSON" in str(error):
+                raise CupError(
+                    f"{name} is cut short: its last line, {number}, {error}. Download or export it again."
+                ) from error
+            yield b"{}", number, {}, f"the line {error}"
+        else:
+            yield line, number, row, ""
+
+
+def _document(file: InputFile, settings: IngestSettings) -> Iterator[_Records]:
+    """The values of arrays, or values that follow each other, without holding the whole document."""
+    text, line, in_array, fault = "", 1, False, None
+    for piece in texts(file, settings.encoding):
+        text += piece
+        records, numbers, at, counted = [], [], 0, 0
+        while (at := BETWEEN_VALUES.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            line, counted = line + text.count("\n", counted, at), at
+            if text[at] == ("]" if in_array else "["):
+                in_array, at = not in_array, at + 1
+                continue
+            try:
+                end = LENIENT_JSON.raw_decode(text, at)[1]
+            except json.JSONDecodeError as error:
+                fault = line + text.count("\n", at, error.pos), error.msg.removesuffix(" at")
+                break
+            except (RecursionError, ValueError) as error:
+                raise CupError(f"{file.name} line {line}: a value is nested too deeply, or too long.") from error
+            records.append(text[at:end].replace("\n", " ").replace("\r", " "))
+            numbers.append(line)
+            at = end
+        line, text = line + text.count("\n", counted, at), text[at:]
+        if records:
+            yield _Records("\n".join(records).encode() + b"\n", numbers=numbers)
+        if len(text) > limits.MAX_ROW_BYTES:
+            if fault and not fault[1].startswith("Unterminated") and fault[0] < line + text.count("\n"):
+                break
+            raise limits.row_too_long(file.name, line)
+    if text or in_array:
+        where, why = fault if text and fault else (line, "the array does not close")
+        raise CupError(f"{file.name} is cut short or is not valid JSON: line {where}: {why}. Mend or export it again.")
+
+
+def _unwrapped(document: dict[str, Any], fit: HeaderFit) -> list[dict[str, Any]]:
+    """The rows of `{"reviews": [...]}`, or of a table by columns, which is how pandas writes one by default."""
+    values = list(document.values())
+    if fit(list(document)) < 1:
+        lists = [rows for rows in values if isinstance(rows, list) and rows and all(isinstance(r, dict) for r in rows)]
+        return max(lists, key=lambda rows: fit(list(rows[0])), default=[])
+    if all(isinstance(column, dict) for column in values):
+        keys = dict.fromkeys(chain.from_iterable(values))
+        return [{name: column.get(key) for name, column in document.items()} for key in keys]
+    if all(isinstance(column, list) and len(column) == len(values[0]) for column in values):
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    return []
