@@ -10,11 +10,15 @@ import sentencex
 from cup.profiles.words import Array, Words, first_uses
 from cup.settings.profiles import ProfileSettings
 
-LINK = r"(?:https?://|www\.)\S+"
+LINK = r"(?:https?://|www\.|[a-z0-9.-]+\.(?:com|org|net)/)\S+"
 FORUM_MARKUP = r"\[/?(?:h\d|b|i|u|hr|url|list|olist|quote|spoiler|strike|code|table|t[rdh]|\*)(?:=[^\]]*)?\]"
 BULLET = r"^[^\p{L}\p{N}\"'“‘(\[¿¡$]+"
 WORD = r"\p{L}[\p{L}\p{M}]*(?:'\p{L}+)?"
 LEAST_SHARE_OF_LETTERS = 0.6
+# A held key or a drum roll. Scripts that put no spaces between words have no case, and are left alone.
+NO_WORD = r"[\p{Lu}\p{Ll}]{30}"
+# A chant has under half as many distinct words as words. So may a very long sentence, which needs only this many.
+ENOUGH_DISTINCT_WORDS = 30
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ def review_sentences(reviews: pl.DataFrame, settings: ProfileSettings) -> Senten
     runs, run = Words.of(table["text"].str.split(" ")), pl.col("text")
     facts = runs.terms.to_frame().select(
         words=normalised(run).str.extract_all(WORD),
-        letters=run.str.len_chars() - run.str.count_matches(r"[^\p{L}\p{M}]"),
+        letters=(run.str.len_chars() - run.str.count_matches(r"[^\p{L}\p{M}]")) * ~run.str.contains(NO_WORD),
         marks=run.str.len_chars() - run.str.count_matches(r"\s"),
         wordlike=run.str.contains(r"\p{L}{2}"),
     )
@@ -67,6 +71,7 @@ def review_sentences(reviews: pl.DataFrame, settings: ProfileSettings) -> Senten
         return sentences
     letters, marks, wordlike = (runs.totals(facts[name].to_numpy().astype(np.int64)) for name in facts.columns[1:])
     kept = (letters >= LEAST_SHARE_OF_LETTERS * marks) & (wordlike > 0)
+    kept &= sentences.words.distinct() >= (sentences.words.counts / 2).clip(max=ENOUGH_DISTINCT_WORDS)
     kept[kept] = first_uses((sentences.words.fingerprints() + sentences.users().astype(np.uint64))[kept])
     return Sentences(table.filter(kept), sentences.words.keep(kept))
 

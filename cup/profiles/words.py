@@ -34,6 +34,15 @@ class Words:
     def starts(self) -> Array:
         return self.counts.cumsum() - self.counts
 
+    @cached_property
+    def firsts(self) -> Array:
+        """Where a word is new to its text."""
+        return first_uses(self.owners * len(self.terms) + self.ids)
+
+    def distinct(self) -> Array:
+        """How many different words each text has."""
+        return np.bincount(self.owners[self.firsts], minlength=len(self.counts))
+
     def totals(self, by_term: Array) -> Array:
         """For each text, the sum of a whole number that each term has."""
         running = np.zeros(len(self.ids) + 1, by_term.dtype)
