@@ -11,6 +11,7 @@ from cup.cli.demo import demo
 from cup.cli.deploy import deploy, up
 from cup.cli.export import export
 from cup.cli.gc import gc
+from cup.cli.idf import idf
 from cup.cli.ingest import ingest
 from cup.cli.models import models, rollback
 from cup.cli.output import Progress, plain
@@ -27,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, ingest, run, status, export, profile, recommend, compare, models, rollback, gc, up, deploy):
+for command in (demo, ingest, run, status, export, profile, recommend, compare, idf, models, rollback, gc, up, deploy):
     app.command()(command)
 
 
