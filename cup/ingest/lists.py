@@ -24,7 +24,9 @@ def as_lists(cells: pl.Series, split: bool) -> pl.Series:
     flat = cells.str.contains(FLAT_JSON)
     odd = cells.filter(~flat & cells.str.contains(STRUCTURED)).unique()
     cell = pl.col("cell")
-    parsed = cell.replace_strict(odd, pl.Series([_parse(text) for text in odd], dtype=STRINGS), default=None)
+    parsed = cell.replace_strict(
+        odd, pl.Series([_parse(text) for text in odd], dtype=STRINGS), default=None, return_dtype=STRINGS
+    )
     plain = pl.concat_list(cell)
     if split:
         bare = cell.str.replace(r"^\[([^\[\]]*)\]$|^\{([^{}]*)\}$", "$1$2")
