@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from cup.errors import CupError
 from cup.ingest.sources import Inputs, save_frame
 from cup.lake.lake import Lake
 from cup.pipeline.comparison import Grid, variants
@@ -60,7 +61,8 @@ def run(
         quieten_prefect()
         from cup.flows.pipeline import pipeline
 
-        return pipeline(request, publish_anyway)
+        with _reaching_server():
+            return pipeline(request, publish_anyway)
 
 
 def compare(
@@ -85,7 +87,8 @@ def compare(
         from cup.flows.compare import compare as flow
 
         words = {name: ["null" if value is None else str(value) for value in values] for name, values in grid.items()}
-        return flow(store.location, words, inputs.absolute() if inputs else None, base, one_at_a_time)
+        with _reaching_server():
+            return flow(store.location, words, inputs.absolute() if inputs else None, base, one_at_a_time)
 
 
 def choose_settings(
@@ -103,6 +106,18 @@ def choose_settings(
 def quieten_prefect() -> None:
     for name, value in QUIET_PREFECT.items():
         os.environ.setdefault(name, value)
+
+
+@contextmanager
+def _reaching_server() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if not str(error).startswith("Failed to reach API"):  # Prefect has no class for it
+            raise
+        raise CupError(
+            "The Prefect server does not answer. Start it, or unset PREFECT_API_URL to use the embedded one."
+        ) from error
 
 
 @contextmanager

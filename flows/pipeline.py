@@ -1,5 +1,7 @@
 """Walks the DAG, with one task run for each step that was asked for."""
 
+from dataclasses import replace
+
 from prefect import flow
 from prefect.artifacts import create_progress_artifact, create_table_artifact, update_progress_artifact
 
@@ -8,12 +10,12 @@ from cup.evaluation.headline import headline
 from cup.flows.step import run_step
 from cup.lake.lake import Lake
 from cup.lake.lease import running
+from cup.pipeline.lineage import with_lineage
 from cup.pipeline.request import Request
 from cup.pipeline.result import RunResult
 from cup.pipeline.run import runs
-from cup.pipeline.steps import STEPS
 from cup.tasks.ingest import ingest
-from cup.tasks.publish import release
+from cup.tasks.release import release
 
 
 @flow(name="cup-pipeline", persist_result=False)
@@ -32,21 +34,25 @@ def run_request(request: Request, publish_anyway: bool = False) -> RunResult:
         if "publish" not in request.steps:
             return result
         outcome = release.with_options(task_run_name="release")(
-            request.lake, result.artifacts, request.settings, publish_anyway
+            request.lake, result.artifacts, result.run, publish_anyway
         )
-    return RunResult(result.lake, result.artifacts, result.built, outcome)
+    return replace(result, release=outcome)
 
 
 def run_steps(request: Request, remember: bool = True) -> RunResult:
-    """With `remember`, this becomes the lake's last run as soon as it has built or found anything."""
+    """With `remember`, this becomes the lake's last run and may start warm. A comparison does neither."""
     lake = Lake(request.lake)
     progress = create_progress_artifact(0, description="Steps done")
     run, first = ingest.with_options(task_run_name="ingest")(request)
-    done, built = {"ingest": first.artifact}, [] if first.reused else ["ingest"]
+    if remember:
+        run = with_lineage(lake, run, first.artifact, request.force)
+    else:
+        run = run.model_copy(update={"parent": None})
+    done, built = run.inherited | {"ingest": first.artifact}, [] if first.reused else ["ingest"]
     if remember and "ingest" in request.steps:
         runs(lake).append(run)
-    last = max(place for place, step in enumerate(STEPS) if step.name in request.steps)
-    for place, step in enumerate(STEPS[1 : last + 1], 1):
+    last = max(place for place, step in enumerate(run.steps) if step.name in request.steps)
+    for place, step in enumerate(run.steps[1 : last + 1], 1):
         missing = [source.step for source in step.inputs.values() if source.step not in done]
         if step.name not in request.steps:
             if not missing and (found := lake.find(run.recipe(step, done))):
@@ -63,4 +69,4 @@ def run_steps(request: Request, remember: bool = True) -> RunResult:
         built += [] if reused else [step.name]
         if not reused or place == last:
             update_progress_artifact(progress, 100 * place / last)
-    return RunResult(request.lake, done, built)
+    return RunResult(request.lake, run, done, built)

@@ -19,7 +19,7 @@ def split_reviews(reviews: pl.DataFrame, items: pl.DataFrame, settings: SplitSet
     A withheld item stands in for a new one, so the evaluated model must learn nothing about it.
     """
     rows = reviews.select("user_id", "item_id", "liked", "timestamp").join(
-        _item_groups(items, settings), on="item_id", maintain_order="left"
+        item_groups(items, settings), on="item_id", maintain_order="left"
     )
     rows = rows.with_columns(evaluated=pl.col("user_id").is_in(_evaluated_users(rows, settings).implode()))
     rows = rows.with_columns(part=METHODS[settings.method](rows, settings))
@@ -46,7 +46,7 @@ def held_out(split: pl.DataFrame, part: str) -> pl.DataFrame:
     return split.filter(pl.col("part") == part).drop("part")
 
 
-def _item_groups(items: pl.DataFrame, settings: SplitSettings) -> pl.DataFrame:
+def item_groups(items: pl.DataFrame, settings: SplitSettings) -> pl.DataFrame:
     """Editions share an author and a fate; an item with no author is a group of its own."""
     chance = pl.lit(_draws(items["work_id"], settings, "work"))
     withheld_for = (

@@ -13,6 +13,8 @@ class Publication(Record):
     model: Ref
     evaluated: dict[str, Ref]
     """The steps behind the model's evaluated parent, which the next model is compared with."""
+    method: str
+    """A hash of the settings, code versions and encoder behind it. Only a run with the same one may start warm."""
     rows: dict[str, int]
     """How many reviews, likes and items it learned from."""
     quality: dict[str, float]

@@ -9,6 +9,7 @@ from cup.evaluation.metrics import MAIN_METRIC
 from cup.lake import published
 from cup.lake.lake import Lake
 from cup.lake.manifest import Artifact
+from cup.pipeline.run import Run
 from cup.ranking.pairs import Axes
 from cup.ranking.vectors import Vectors
 from cup.settings import Settings
@@ -24,8 +25,8 @@ class Release:
     held_back: bool = False
 
 
-def release(lake: Lake, done: Mapping[str, Artifact], settings: Settings, anyway: bool = False) -> Release:
-    model, current = done["publish"], published.current_version(lake)
+def release(lake: Lake, done: Mapping[str, Artifact], run: Run, anyway: bool = False) -> Release:
+    model, current, settings = done["publish"], published.current_version(lake), run.settings
     if current and current.publication.model == model.ref:
         return Release(current.number, f"Model version {current.number} is still the published one.")
     if fault := lake.damage(model):
@@ -41,6 +42,7 @@ def release(lake: Lake, done: Mapping[str, Artifact], settings: Settings, anyway
     publication = published.Publication(
         model=model.ref,
         evaluated={step: done[step].ref for step in EVALUATED_STEPS},
+        method=run.method,
         rows=rows,
         quality=dict(main.select("model", "value").rows()),
         verdict=[finding.text for finding in findings],

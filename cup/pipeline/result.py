@@ -7,11 +7,13 @@ import polars as pl
 from cup.lake.lake import Lake
 from cup.lake.manifest import Artifact
 from cup.pipeline.release import Release
+from cup.pipeline.run import Run
 
 
 @dataclass(frozen=True)
 class RunResult:
     lake: str
+    run: Run
     artifacts: dict[str, Artifact]
     """By step."""
     built: list[str]

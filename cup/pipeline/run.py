@@ -1,16 +1,28 @@
 """A run: the inputs and settings that decide every key. The lake remembers the last one."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from cup.errors import CupError
+from cup.hashing import hash_json
 from cup.ingest.sources import Inputs
 from cup.lake.lake import Lake
 from cup.lake.log import Log
 from cup.lake.manifest import Artifact, Recipe, Record
 from cup.model.checkpoints import Checkpoint, locate_encoder
 from cup.pipeline.recipes import input_hashes, recipe_of
-from cup.pipeline.steps import Step
+from cup.pipeline.steps import STEPS, Source, Step
 from cup.settings import Settings
+
+LEARNING_STAGES = ("split", "profiles", "relatedness", "negatives", "encode", "train")
+
+
+class Parent(Record):
+    """The evaluated model that a warm run continues."""
+
+    split: Artifact
+    train: Artifact | None
+    """None if the run keeps to the parent's split but trains afresh."""
 
 
 class Run(Record):
@@ -20,6 +32,28 @@ class Run(Record):
     """A hash of the inputs' content."""
     settings: Settings
     revisions: dict[str, str]
+    data: str | None = None
+    """A hash of the ingested tables."""
+    parent: Parent | None = None
+
+    @property
+    def method(self) -> str:
+        """A hash of all that shapes the model, apart from the data."""
+        return hash_json([recipe_of(stage, self.settings, self.revisions, {}).key for stage in LEARNING_STAGES])
+
+    @property
+    def inherited(self) -> dict[str, Artifact]:
+        """The parent's artifacts, named like steps that are already done."""
+        return {f"parent-{stage}": artifact for stage, artifact in self.parent or () if artifact}
+
+    @property
+    def steps(self) -> list[Step]:
+        """In a warm run, split and train also read the parent's, which puts those into their keys."""
+        warm = {"split": {"learned": Source("parent-split", "learned")}, "train": {"start": Source("parent-train")}}
+        return [
+            replace(step, inputs=step.inputs | warm[step.name]) if f"parent-{step.name}" in self.inherited else step
+            for step in STEPS
+        ]
 
     def recipe(self, step: Step, done: Mapping[str, Artifact]) -> Recipe:
         inputs = self.fingerprint if step.stage == "ingest" else input_hashes(step, done)

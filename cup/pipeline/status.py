@@ -9,7 +9,7 @@ from cup.ingest.sources import local_files
 from cup.lake.lake import Lake
 from cup.lake.manifest import Artifact, Recipe
 from cup.pipeline.run import Run
-from cup.pipeline.steps import STEPS, Step
+from cup.pipeline.steps import Step
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class StepStatus:
 
 
 def statuses(lake: Lake, run: Run) -> Iterator[StepStatus]:
-    done: dict[str, Artifact] = {}
-    for step in STEPS:
+    done = run.inherited
+    for step in run.steps:
         if waits_for := [source.step for source in step.inputs.values() if source.step not in done]:
             yield StepStatus(step, None, f"waits for {waits_for[0]}")
         elif artifact := lake.find(recipe := run.recipe(step, done)):

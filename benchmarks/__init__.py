@@ -1,0 +1,1 @@
+"""Speed and quality, each beside a peer measured in the same run. `python -m benchmarks` runs them all."""
