@@ -17,6 +17,7 @@ from cup.cli.models import models, rollback
 from cup.cli.output import Progress, plain
 from cup.cli.profile import profile
 from cup.cli.recommend import recommend
+from cup.cli.report import report
 from cup.cli.run import run
 from cup.cli.status import status
 from cup.errors import CupError
@@ -28,7 +29,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, ingest, run, status, export, profile, recommend, compare, idf, models, rollback, gc, up, deploy):
+for command in (
+    demo,
+    ingest,
+    run,
+    status,
+    export,
+    profile,
+    recommend,
+    compare,
+    report,
+    idf,
+    models,
+    rollback,
+    gc,
+    up,
+    deploy,
+):
     app.command()(command)
 
 

@@ -4,6 +4,7 @@ from typer import Exit, Option
 
 from cup.cli.metrics import say_metrics
 from cup.cli.options import Authors, Changes, Config, Genres, Items, LakeOption, Preset, Reviews
+from cup.cli.output import say
 
 HELD_BACK = 3
 
@@ -27,6 +28,7 @@ def run(
     Without --reviews and --items, the last run's inputs and settings are the starting point.
     """
     from cup import api
+    from cup.report.save import report_run
     from cup.settings.load import parse_assignments
 
     result = api.run(
@@ -45,5 +47,6 @@ def run(
     )
     if (metrics := result.metrics) is not None:
         say_metrics(metrics)
+    say(f"Report: {report_run(result)}")
     if result.release and result.release.held_back:
         raise Exit(HELD_BACK)

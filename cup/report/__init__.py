@@ -1,0 +1,1 @@
+"""One HTML file that describes the last run, and opens with no network."""
