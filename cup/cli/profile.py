@@ -7,7 +7,7 @@ from cup.cli.options import Json, LakeOption
 from cup.cli.output import say, say_json
 
 if TYPE_CHECKING:
-    from cup.serving.recommender import Profile
+    from cup.serving.persons import Profile
 
 
 def profile(user: Annotated[str, Option(metavar="ID")], as_json: Json = False, lake: LakeOption = None) -> None:

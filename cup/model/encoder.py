@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ class Encoder:
         model.pooler = None
         self._frozen = model.to(self.device)
         self.width: int = model.config.hidden_size
+        self._tokenizer = cache(partial(load_tokenizer, folder))
 
     def top_layer(self) -> TopLayer:
         """A copy with the pretrained weights, free to be trained."""
@@ -44,7 +46,7 @@ class Encoder:
 
     def token_states(self, texts: Sequence[str], max_tokens: int) -> Iterator[tuple[int, States]]:
         """Each text's place in `texts` with its states, longest first so that batches need little padding."""
-        encodings = load_tokenizer(self.folder, max_tokens).encode_batch_fast(list(texts))
+        encodings = self._tokenizer(max_tokens).encode_batch_fast(list(texts))
         tokens = [torch.tensor(encoding.ids) for encoding in encodings]
         order = sorted(range(len(tokens)), key=lambda row: -len(tokens[row]))
         start = 0

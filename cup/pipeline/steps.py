@@ -70,7 +70,7 @@ STEPS = [
             "model": Source(f"{REFIT}train"),
             "reviews": ALL_REVIEWS,
             "items": ITEMS,
-            "profiles": Source(f"{REFIT}profiles", "profiles"),
+            "profiles": Source(f"{REFIT}profiles"),
             "metrics": Source("evaluate", "metrics"),
             "index": Source("index"),
         },

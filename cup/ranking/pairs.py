@@ -48,7 +48,14 @@ class Axes:
 
     def reviewed(self, reviews: pl.DataFrame) -> Matrix:
         """Every edition of everything that each user has reviewed, liked or not."""
-        return self.matrix(reviews) @ self._works @ self._works.T
+        return self.editions(self.matrix(reviews))
+
+    def editions(self, chosen: Matrix) -> Matrix:
+        return chosen @ self._works @ self._editions
+
+    @cached_property
+    def _editions(self) -> Matrix:
+        return self._works.T.tocsr()
 
     @cached_property
     def _works(self) -> Matrix:

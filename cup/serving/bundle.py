@@ -2,15 +2,26 @@
 
 from functools import cached_property, partial
 from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING
 
 import polars as pl
+from tokenizers import Tokenizer
 
+from cup.errors import CupError
 from cup.lake.lake import Lake
 from cup.lake.manifest import Artifact
-from cup.ranking.bm25 import SearchIndex
+from cup.model.tokenizer import load_tokenizer
+from cup.ranking.bm25 import SearchIndex, documents_of
 from cup.ranking.pairs import Axes
 from cup.ranking.vectors import Matrix, Vectors
 from cup.settings import Settings
+
+if TYPE_CHECKING:
+    from cup.serving.embedder import Embedder
+
+# Building a model changes settings of the whole process for a moment.
+_LOADING = Lock()
 
 
 class Bundle:
@@ -50,9 +61,45 @@ class Bundle:
     def encoder_folder(self) -> Path:
         return [self.path(name) for name in self.artifact.files if name.startswith("encoder/")][0].parent  # noqa: RUF015
 
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return load_tokenizer(self.path("encoder/tokenizer.json").parent)
+
+    @cached_property
+    def embedder(self) -> "Embedder":
+        with _LOADING:
+            from cup.serving.embedder import Embedder
+
+            return Embedder(self.encoder_folder, self.path("towers.safetensors"), self.settings)
+
+    def profile_of(self, reviews: pl.DataFrame, method: str | None = None) -> pl.DataFrame:
+        """Rows of a profiles table, by the model's own method or by a light one."""
+        from cup.profiles.build import LIGHT_METHODS, build_profiles
+        from cup.profiles.portable import with_kept_table
+
+        settings = with_kept_table(self.settings.profiles, self.lake, self.artifact)
+        if method not in (None, settings.method, *LIGHT_METHODS):
+            raise CupError(f"The method {method!r} cannot be used here. Use one of: {', '.join(LIGHT_METHODS)}.")
+        chosen = settings.model_copy(update={"method": method or settings.method})
+        return build_profiles(reviews, self.items, chosen, self.tokenizer)
+
     def rows_of_user(self, table: str, user: str) -> pl.DataFrame:
         return pl.scan_parquet(self.path(f"{table}.parquet"), glob=False).filter(user_id=user).collect()
 
     @cached_property
     def _pairs(self) -> pl.DataFrame:
         return self.lake.table(self.artifact, "reviews", ["user_id", "item_id"])
+
+
+class ExtendedBundle(Bundle):
+    """A published model with more items, which follow its own."""
+
+    def __init__(self, base: Bundle, added: pl.DataFrame) -> None:
+        super().__init__(base.lake, base.artifact)
+        self.embedder, self.user_vectors, self._pairs = base.embedder, base.user_vectors, base._pairs
+        self.items = pl.concat([base.items, added], rechunk=True)
+        self.item_vectors = base.item_vectors.followed_by(base.embedder.items(added))
+
+    @cached_property
+    def index(self) -> SearchIndex:
+        return SearchIndex.build(documents_of(self.items))

@@ -1,9 +1,8 @@
 """Recommendations from the published model, for the command line, Python programs and the server alike."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
@@ -13,27 +12,24 @@ from cup.lake.lake import Lake
 from cup.lake.published import published_model
 from cup.progress import track
 from cup.ranking.bm25 import SHORTLIST, queries_of
-from cup.ranking.pairs import rows_of
+from cup.ranking.pairs import Axes, rows_of
 from cup.ranking.top_k import blocks, mask, top_k
 from cup.ranking.vectors import Floats, Matrix, Rows, Vectors
-from cup.serving.bundle import Bundle
+from cup.serving.bundle import Bundle, ExtendedBundle
+from cup.serving.errors import NotFound
+from cup.serving.evidence import EVIDENCE, evidence_for
 from cup.serving.filters import Filters
 from cup.serving.lists import best_items
+from cup.serving.persons import Person, Profile
+from cup.tables import REVIEWS
 
+if TYPE_CHECKING:
+    from cup.ingest.readers_files import ReaderReviews
+
+NEWCOMER = "reader"
 RECOMMENDATIONS = pl.Schema(
     {"user_id": pl.String(), "item_id": pl.String(), "rank": pl.Int32(), "score": pl.Float32(), "title": pl.String()}
 )
-
-
-@dataclass(frozen=True)
-class Profile:
-    user_id: str
-    text: str
-    """One line for each chunk."""
-    tokens: int
-    pieces: pl.DataFrame
-    """(text, item_id, source, title): where each piece came from."""
-    reviews: pl.DataFrame
 
 
 class Recommender:
@@ -50,6 +46,22 @@ class Recommender:
     def users(self) -> pl.Series:
         return self.bundle.axes.users
 
+    @property
+    def items(self) -> pl.DataFrame:
+        return self.bundle.items
+
+    def warm_up(self) -> None:
+        """Loads every file and the encoder, so that no request has to."""
+        self.recommend(self.users[0], query="warm")
+        self.recommend_new("warm", self.profile(self.users[0], "weighted-sentences").reviews)
+
+    def with_items(self, items: Any) -> Self:
+        """A recommender that also offers the items of a file or frame. Known ids keep their trained form."""
+        from cup.ingest.readers_files import read_items
+
+        added = read_items(items, self.bundle.settings.ingest).join(self.items, on="item_id", how="anti")
+        return type(self)(ExtendedBundle(self.bundle, added.sort("item_id"))) if len(added) else self
+
     def recommend(
         self,
         users: str | Iterable[str] | None = None,
@@ -57,6 +69,7 @@ class Recommender:
         *,
         like: str | None = None,
         query: str | None = None,
+        evidence: bool = False,
         **filters: Any,
     ) -> pl.DataFrame:
         """Up to k items for one user, several, or by default all. `filters` are the fields of `Filters`.
@@ -67,17 +80,74 @@ class Recommender:
         rows = self._rows(ids)
         vectors, reviewed = self.bundle.user_vectors[rows], self.bundle.reviewed[rows]
         lists = self._lists(ids, vectors, reviewed, k, self._matches(like, query), Filters(**filters))
-        return pl.concat([RECOMMENDATIONS.to_frame(), *lists])
+        return self._explained(lists, self._known_person) if evidence else lists
 
-    def profile(self, user: str) -> Profile:
+    def recommend_new(
+        self,
+        text: str | None = None,
+        reviews: Any = None,
+        k: int = 10,
+        *,
+        like: str | None = None,
+        query: str | None = None,
+        evidence: bool = False,
+        **filters: Any,
+    ) -> pl.DataFrame:
+        """For somebody who describes their taste, or brings their reviews as a file or frame.
+
+        Given both, the text takes the profile's place and the likes stay.
+        """
+        chosen, matches = Filters(**filters), self._matches(like, query)
+        person = self._new_person(text, reviews)
+        axes = Axes(pl.Series([*person.reviews["user_id"], NEWCOMER][:1]), self.items)
+        reviewed = self.bundle.axes.editions(axes.matrix(person.reviews))
+        lists = self._lists(axes.users, self.bundle.embedder.users([person]), reviewed, k, matches, chosen)
+        return self._explained(lists, lambda _: person) if evidence else lists
+
+    def read_reviews(self, reviews: Any) -> "ReaderReviews":
+        """One person's reviews or Goodreads library, with how many of them are of known items."""
+        from cup.ingest.readers_files import ReaderReviews, read_reader_reviews
+
+        if isinstance(reviews, ReaderReviews):
+            return reviews
+        if isinstance(reviews, pl.DataFrame) and REVIEWS.items() <= reviews.schema.items():
+            known = reviews.select(REVIEWS.names()).filter(rows_of(reviews["item_id"], self.items["item_id"]) >= 0)
+            if known["user_id"].n_unique() == 1 and not known["item_id"].is_duplicated().any():
+                return ReaderReviews(known, len(reviews), len(known))  # the model's own table, with its likes settled
+        return read_reader_reviews(reviews, self.items, self.bundle.settings.ingest)
+
+    def profile(self, user: str, method: str | None = None) -> Profile:
+        """The one that the model reads, or the one that another light method makes of the same reviews."""
         self._rows(self._ids(user))
-        chunks, titles = (self.bundle.rows_of_user("profiles", user), self.bundle.items.select("item_id", "title"))
-        pieces = chunks["pieces"].explode().drop_nulls().struct.unnest()
-        pieces, reviews = (
-            table.join(titles, on="item_id", how="left", maintain_order="left")
-            for table in (pieces, self.bundle.rows_of_user("reviews", user))
-        )
-        return Profile(user, "\n".join(chunks["text"]), int(chunks["tokens"].sum()), pieces, reviews)
+        reviews = self.bundle.rows_of_user("reviews", user)
+        if method in (None, self.bundle.settings.profiles.method):
+            return Profile.of(user, self.bundle.rows_of_user("profiles", user), reviews, self.items)
+        return Profile.of(user, self.bundle.profile_of(reviews, method), reviews, self.items)
+
+    def profile_of(self, reviews: Any, method: str | None = None) -> Profile:
+        own = self.read_reviews(reviews).reviews
+        return Profile.of([*own["user_id"], NEWCOMER][0], self.bundle.profile_of(own, method), own, self.items)
+
+    def _known_person(self, user: str) -> Person:
+        return Person.profiled(self.bundle.rows_of_user("profiles", user), self.bundle.rows_of_user("reviews", user))
+
+    def _new_person(self, text: str | None, reviews: Any) -> Person:
+        if reviews is None and not (text or "").strip():
+            raise CupError("Give a text that describes the reader's taste, or their reviews.")
+        own = REVIEWS.to_frame() if reviews is None else self.read_reviews(reviews).reviews
+        if own.is_empty() and not (text or "").strip():
+            raise CupError(f"None of the reviews is of a known item. Ids look like {self.items['item_id'][0]!r}.")
+        if text is None:
+            return Person.profiled(self.bundle.profile_of(own), own)
+        settings = self.bundle.settings.profiles
+        return Person.described(text, own, settings, self.bundle.tokenizer)
+
+    def _explained(self, lists: pl.DataFrame, person_of: Callable[[str], Person]) -> pl.DataFrame:
+        titles, found = self.items.select("item_id", "title"), [pl.Series("evidence", [], EVIDENCE)]
+        for own in track(lists.partition_by("user_id"), "evidence"):
+            listed = self.bundle.item_vectors[rows_of(own["item_id"], titles["item_id"])]
+            found.append(evidence_for(person_of(own["user_id"][0]), listed, titles, self.bundle.embedder.users))
+        return lists.with_columns(pl.concat(found))
 
     def _ids(self, users: str | Iterable[str]) -> pl.Series:
         listed = [users] if isinstance(users, str | int) else users
@@ -86,7 +156,7 @@ class Recommender:
     def _rows(self, ids: pl.Series) -> Rows:
         rows = rows_of(ids, self.users)
         if (rows < 0).any():
-            raise CupError(
+            raise NotFound(
                 f"There is no user {ids[int(rows.argmin())]!r} in the model. Ids look like {self.users[0]!r}."
             )
         return rows
@@ -100,14 +170,14 @@ class Recommender:
         items = self.bundle.items
         example = items.filter(item_id=like)
         if example.is_empty():
-            raise CupError(f"There is no item {like!r} in the catalogue. Ids look like {items['item_id'][0]!r}.")
+            raise NotFound(f"There is no item {like!r} in the catalogue. Ids look like {items['item_id'][0]!r}.")
         matches: Floats = self.bundle.index.scores(queries_of(example))[0]
         matches[(items["work_id"] == example["work_id"][0]).to_numpy()] = -np.inf
         return matches
 
     def _lists(
         self, ids: pl.Series, users: Vectors, reviewed: Matrix, k: int, matches: Floats | None, filters: Filters
-    ) -> Iterator[pl.DataFrame]:
+    ) -> pl.DataFrame:
         if k < 1:
             raise CupError("k must be at least 1.")
         items, vectors = self.bundle.items, self.bundle.item_vectors
@@ -120,10 +190,12 @@ class Recommender:
             columns = None if allowed is None else np.flatnonzero(allowed)
         if columns is not None:
             items, vectors, reviewed = items[columns], vectors[columns], reviewed[:, columns]
+        lists = [RECOMMENDATIONS.to_frame()]
         for block in track(list(blocks(len(ids), len(items))), "recommending"):
             scores = mask(users[block].scores(vectors), reviewed[block])
             if matches is not None:
                 scores[np.isfinite(scores).cumsum(axis=1) > SHORTLIST] = -np.inf
             best = best_items(scores, items, k, filters.per_author)
             named = best.hstack(items.select("item_id", "title")[best["column"]])
-            yield named.with_columns(user_id=ids[block].gather(best["row"])).select(RECOMMENDATIONS.names())
+            lists.append(named.with_columns(user_id=ids[block].gather(best["row"])).select(RECOMMENDATIONS.names()))
+        return pl.concat(lists)

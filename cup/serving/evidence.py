@@ -1,0 +1,34 @@
+"""Why an item is recommended: how far its score falls without each sentence and each liked item."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+
+from cup.ranking.vectors import Vectors
+from cup.serving.persons import Person
+
+EVIDENCE = pl.List(pl.Struct({"kind": pl.String, "text": pl.String, "item_id": pl.String, "effect": pl.Float32}))
+CITED_OF_EACH_KIND = 3
+# Smaller than this, an effect is the rounding of half-precision token states.
+LEAST_EFFECT = 1e-3
+
+
+def evidence_for(
+    person: Person, recommended: Vectors, titles: pl.DataFrame, embed: Callable[[Sequence[Person]], Vectors]
+) -> pl.Series:
+    """For each recommended item, the pieces of the profile and the likes that raise its score most."""
+    likes = person.reviews.filter("liked").select("item_id").join(titles, on="item_id", maintain_order="left")
+    lessened = [*map(person.without_piece, range(len(person.pieces))), *map(person.without_review, likes["item_id"])]
+    scores = embed([person, *lessened]).scores(recommended)
+    clues = [
+        *({"kind": "sentence", "text": text, "item_id": item} for _, text, item in person.pieces.rows()),
+        *({"kind": "item", "text": title, "item_id": item} for item, title in likes.rows()),
+    ]
+    kinds = np.split(np.arange(len(clues)), [len(person.pieces)])
+    cited = []
+    for effects in (scores[0] - scores[1:]).T:
+        best = np.concatenate([kind[np.argsort(-effects[kind], kind="stable")[:CITED_OF_EACH_KIND]] for kind in kinds])
+        best = best[np.argsort(-effects[best], kind="stable")]
+        cited.append([clues[clue] | {"effect": float(effects[clue])} for clue in best if effects[clue] > LEAST_EFFECT])
+    return pl.Series("evidence", cited, EVIDENCE)
