@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import cache, partial
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel
 from transformers.utils import logging
 
 from cup.model.architectures import architecture_of
-from cup.model.device import best_device, mixed_precision
+from cup.model.device import best_device, reduced_precision
 from cup.model.states import States
 from cup.model.tokenizer import load_tokenizer
 from cup.model.top_layer import TopLayer
@@ -45,23 +45,19 @@ class Encoder:
         return deepcopy(self._top).to(self.device)
 
     def token_states(self, texts: Sequence[str], max_tokens: int) -> Iterator[tuple[int, States]]:
-        """Each text's place in `texts` with its states, longest first so that batches need little padding."""
-        encodings = self._tokenizer(max_tokens).encode_batch_fast(list(texts))
-        tokens = [torch.tensor(encoding.ids) for encoding in encodings]
-        order = sorted(range(len(tokens)), key=lambda row: -len(tokens[row]))
-        start = 0
-        while start < len(order):
-            rows = order[start : start + TOKENS_PER_BATCH[self.device.type] // len(tokens[order[start]])]
-            yield from zip(rows, self._run_frozen([tokens[row] for row in rows]), strict=True)
-            start += len(rows)
+        """Each text's place in `texts` with its states. A batch holds texts of one length: no work goes into
+        padding, and a text's states do not depend on the texts beside it."""
+        tokens = [encoding.ids for encoding in self._tokenizer(max_tokens).encode_batch_fast(list(texts))]
+        order = sorted(range(len(tokens)), key=lambda row: len(tokens[row]))
+        for length, alike in groupby(order, lambda row: len(tokens[row])):
+            while rows := list(islice(alike, TOKENS_PER_BATCH[self.device.type] // length)):
+                yield from zip(rows, self._run_frozen([tokens[row] for row in rows]), strict=True)
 
-    def _run_frozen(self, tokens: list[torch.Tensor]) -> list[States]:
-        ids = pad_sequence(tokens, batch_first=True, padding_value=self._frozen.config.pad_token_id or 0)
-        real = torch.arange(ids.shape[1]) < torch.tensor([len(text) for text in tokens]).unsqueeze(1)
-        with torch.inference_mode(), mixed_precision(self.device):
-            output = self._frozen(input_ids=ids.to(self.device), attention_mask=real.long().to(self.device))
-        padded = output.last_hidden_state.half().cpu().numpy()
-        return [states[: len(text)] for states, text in zip(padded, tokens, strict=True)]
+    def _run_frozen(self, tokens: list[list[int]]) -> States:
+        with torch.inference_mode(), reduced_precision(self.device):
+            output = self._frozen(input_ids=torch.tensor(tokens, device=self.device))
+        states: States = output.last_hidden_state.half().cpu().numpy()
+        return states
 
 
 def _position_bias(model: Any) -> torch.Tensor | None:
