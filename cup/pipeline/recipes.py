@@ -23,7 +23,7 @@ STAGES = {
     "ingest": Stage(1, ("ingest",)),
     "split": Stage(1, ("split",)),
     "index": Stage(1),
-    "profiles": Stage(1, ("profiles", "encode.model")),
+    "profiles": Stage(2, ("profiles", "encode.model")),
     "relatedness": Stage(1, ("relatedness",)),
     "negatives": Stage(1, ("negatives",)),
     "encode": Stage(1, ("encode",)),

@@ -61,7 +61,7 @@ class Chat:
                 self._stop.set()
                 raise
         logging.getLogger("cup").info(
-            f"chatgpt: spent {self._spent['chat_tokens']:,} tokens in {self._spent['chat_requests']:,} requests."
+            f"chatgpt: spent {self._spent['llm_tokens']:,} tokens in {self._spent['llm_requests']:,} requests."
         )
 
     def _client(self, messages: list[str]) -> "OpenAI":
@@ -70,7 +70,7 @@ class Chat:
 
         cost, cap = sum(map(self._estimate, messages)), self._settings.chat_token_cap
         plan = f"{len(messages):,} requests and up to about {cost:,} tokens"
-        if self._spent["chat_tokens"] + cost > cap:
+        if self._spent["llm_tokens"] + cost > cap:
             raise CupError(f"chatgpt needs {plan}, which would pass profiles.chat_token_cap={cap}. Raise the cap.")
         key = os.environ.get("OPENAI_API_KEY", "").strip()
         if not (key.isascii() and key.isprintable()) or (not key and self._url == OPENAI_URL):
@@ -106,12 +106,12 @@ class Chat:
                 return False
             self._next_start = time.monotonic() + 60 / self._settings.chat_requests_per_minute
         with self._lock:
-            if self._spent["chat_tokens"] + self._estimate(message) > self._settings.chat_token_cap:
+            if self._spent["llm_tokens"] + self._estimate(message) > self._settings.chat_token_cap:
                 raise CupError(
                     f"chatgpt stopped at profiles.chat_token_cap={self._settings.chat_token_cap}. "
                     "The replies so far are kept; raise the cap or run again to go on."
                 )
-            self._spent.update(chat_tokens=self._estimate(message), chat_requests=1)
+            self._spent.update(llm_tokens=self._estimate(message), llm_requests=1)
         return True
 
     def _send(self, client: "OpenAI", message: str) -> Reply | Setback:
@@ -125,7 +125,7 @@ class Chat:
             outcome = read_failure(error, client.api_key)
         if outcome.tokens is not None:
             with self._lock:
-                self._spent["chat_tokens"] += outcome.tokens - self._estimate(message)
+                self._spent["llm_tokens"] += outcome.tokens - self._estimate(message)
         return outcome
 
     def _estimate(self, message: str) -> int:

@@ -26,13 +26,14 @@ def propose(material: Material) -> pl.DataFrame:
     reviews = review_texts(material.likes, settings).sort("user_id", pl.col("^timestamp$"), "item_id")
     chunks = pl.DataFrame(list(_chunks(reviews, settings.chat_chunk_characters)), CANDIDATES, orient="row")
     messages = chunks["text"].unique(maintain_order=True).to_list()
-    replies = _replies(messages, Chat(settings, material.workshop.spent), material.workshop)
+    replies = _replies(chunks, messages, Chat(settings, material.workshop.spent), material.workshop)
     if refused := len(messages) - len(replies):
         news = f"The chat model gave no answer for {refused:,} of {len(messages):,} chunks of reviews"
         if refused > max(REFUSALS_TOLERATED, len(replies)):
             raise CupError(f"{news}. Change profiles.chat_prompt or profiles.chat_model.")
         logging.getLogger("cup").warning(f"{news}. Their users keep their other chunks, or get items' titles and tags.")
     written = pl.Series([replies.get(message, "") for message in chunks["text"]], dtype=pl.String)
+    material.workshop.unfinished.update(chunks["user_id"].filter(written == ""))
     return keyphrases(chunks.with_columns(text=written))
 
 
@@ -53,7 +54,7 @@ def _chunks(reviews: pl.DataFrame, characters: int) -> Iterator[tuple[str, str |
             yield user, items[0] if len(set(items)) == 1 else None, json.dumps(parts, ensure_ascii=False)
 
 
-def _replies(messages: list[str], chat: Chat, workshop: Workshop) -> dict[str, str]:
+def _replies(chunks: pl.DataFrame, messages: list[str], chat: Chat, workshop: Workshop) -> dict[str, str]:
     """Each reply is committed alone as it arrives, and all are packed into one shard at the end."""
     if workshop.lake is None:
         replies: dict[str, str] = {}
@@ -76,7 +77,7 @@ def _replies(messages: list[str], chat: Chat, workshop: Workshop) -> dict[str, s
         for shard in shards:
             workshop.lake.remove(shard)
     replies = {message: bytes(reply).decode() for message, reply in packed.lookup(messages).items()}
-    workshop.used |= packed.used
+    workshop.note(packed, chunks.filter(pl.col("text").is_in(list(replies))))
     return replies
 
 

@@ -52,8 +52,8 @@ def split_sentences(rows: pl.DataFrame, language: str) -> pl.DataFrame:
     return rows[owners].with_columns(sentences).filter(sentences != "")
 
 
-def review_sentences(reviews: pl.DataFrame, settings: ProfileSettings) -> Sentences:
-    """The sentences worth considering, from reviews that are grouped by user."""
+def review_sentences(reviews: pl.DataFrame, settings: ProfileSettings, word: str = WORD) -> Sentences:
+    """The sentences worth considering, from reviews that are grouped by user. `word` is a word's pattern."""
     text = _without_markup(reviews["text"]) if settings.tidy else reviews["text"]
     table = split_sentences(pl.DataFrame([reviews["user_id"], reviews["item_id"], text]), settings.language)
     if settings.tidy:
@@ -61,7 +61,7 @@ def review_sentences(reviews: pl.DataFrame, settings: ProfileSettings) -> Senten
     # Patterns run over the distinct runs between spaces, which are a twentieth of the text.
     runs, run = Words.of(table["text"].str.split(" ")), pl.col("text")
     facts = runs.terms.to_frame().select(
-        words=normalised(run).str.extract_all(WORD),
+        words=normalised(run).str.extract_all(word),
         letters=(run.str.len_chars() - run.str.count_matches(r"[^\p{L}\p{M}]")) * ~run.str.contains(NO_WORD),
         marks=run.str.len_chars() - run.str.count_matches(r"\s"),
         wordlike=run.str.contains(r"\p{L}{2}"),

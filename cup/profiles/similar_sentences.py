@@ -45,21 +45,21 @@ def _descriptions(material: Material) -> pl.DataFrame:
 
 def _similarity(sentences: pl.DataFrame, descriptions: pl.DataFrame, material: Material) -> np.ndarray:
     """Each review sentence's cosine with the nearest sentence of its own item."""
-    descriptions = descriptions.join(sentences, on="item_id", how="semi")
-    vectors = _vectors([*sentences["text"], *descriptions["text"]], material)
+    needed = sentences.select("user_id", "item_id").unique().join(descriptions, on="item_id")
+    vectors = _vectors(pl.concat(rows.select("user_id", "text") for rows in (sentences, needed)), material)
 
-    def stacked(rows: list[int]) -> np.ndarray:
-        return np.stack([vectors[row] for row in rows]).view(np.float16).astype(np.float64)  # sums are then exact
+    def stacked(texts: list[str]) -> np.ndarray:
+        return np.stack([vectors[text] for text in texts]).view(np.float16).astype(np.float64)  # sums are then exact
 
-    own = sentences.group_by("item_id").agg("sentence")
-    described = descriptions.with_row_index("row", len(sentences)).group_by("item_id").agg("row")
+    own = sentences.group_by("item_id").agg("sentence", "text")
+    described = descriptions.group_by("item_id").agg(description="text")
     similarity = np.zeros(len(sentences))
-    for _, of_reviews, of_item in own.join(described, on="item_id").iter_rows():
-        similarity[of_reviews] = (stacked(of_reviews) @ stacked(of_item).T).max(axis=1)
+    for _, rows, of_reviews, of_item in own.join(described, on="item_id").iter_rows():
+        similarity[rows] = (stacked(of_reviews) @ stacked(of_item).T).max(axis=1)
     return similarity
 
 
-def _vectors(texts: list[str], material: Material) -> list[Value]:
+def _vectors(rows: pl.DataFrame, material: Material) -> dict[str, Value]:
     """Unit vectors in half precision, pooled by the mean as Sentence-BERT does."""
     workshop = material.workshop
     checkpoint = workshop.checkpoint(material.settings, "sentence_model", locate_encoder)
@@ -76,7 +76,7 @@ def _vectors(texts: list[str], material: Material) -> list[Value]:
             vectors = normalize(top(list(batch.values()), "mean")).half().cpu().numpy()
             yield from ((missing[row], vector.tobytes()) for row, vector in zip(batch, vectors, strict=True))
 
-    return workshop.fetch("sentences", {"revision": checkpoint.revision, "cut": SENTENCE_TOKENS}, texts, compute)
+    return workshop.fetch("sentences", {"revision": checkpoint.revision, "cut": SENTENCE_TOKENS}, rows, compute)
 
 
 @lru_cache(maxsize=1)

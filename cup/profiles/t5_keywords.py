@@ -32,17 +32,21 @@ def propose(material: Material) -> pl.DataFrame:
             logging.getLogger("cup").info(f"t5-keywords: {len(missing):,} reviews to read.")
         workshop.spent["reviews_read"] += len(missing)
         written = _generate(checkpoint, settings.keyword_prompt, missing)
-        for review, keywords in track(written, "writing keywords", len(missing)):
+        for review, keywords, tokens in track(written, "writing keywords", len(missing)):
+            workshop.spent["llm_tokens"] += tokens
             yield review, keywords.encode()
 
     reviews = review_texts(material.likes, settings).select("user_id", "item_id", "text")
     processor = {"revision": checkpoint.revision, "prompt": settings.keyword_prompt, "cut": REVIEW_TOKENS} | GENERATION
-    values = workshop.fetch("keywords", processor, reviews["text"].to_list(), compute)
-    return keyphrases(reviews.with_columns(text=pl.Series([bytes(v).decode() for v in values], dtype=pl.String)))
+    values = workshop.fetch("keywords", processor, reviews, compute)
+    written = pl.Series([bytes(values[review]).decode() for review in reviews["text"]], dtype=pl.String)
+    # A small model sometimes answers with words of the question.
+    parroted = pl.lit(settings.keyword_prompt.lower()).str.contains(pl.col("text").str.to_lowercase(), literal=True)
+    return keyphrases(reviews.with_columns(text=written)).filter(~(parroted & pl.col("text").str.contains(" ")))
 
 
-def _generate(checkpoint: Checkpoint, prompt: str, reviews: list[str]) -> Iterator[tuple[str, str]]:
-    """Longest first, so that batches need little padding."""
+def _generate(checkpoint: Checkpoint, prompt: str, reviews: list[str]) -> Iterator[tuple[str, str, int]]:
+    """(review, keywords, tokens read and written). Longest first, so that batches need little padding."""
     import torch
     from torch.nn.utils.rnn import pad_sequence
 
@@ -64,7 +68,9 @@ def _generate(checkpoint: Checkpoint, prompt: str, reviews: list[str]) -> Iterat
             ids = ids.to(model.device)
             with torch.inference_mode():
                 output = model.generate(input_ids=ids.clamp(min=0), attention_mask=(ids >= 0).long(), **GENERATION)
-            yield from zip(batch, tokenizer.decode_batch(output.tolist(), skip_special_tokens=True), strict=True)
+            keywords = tokenizer.decode_batch(output.tolist(), skip_special_tokens=True)
+            tokens = (ids >= 0).sum(1) + (output != model.config.pad_token_id).sum(1)
+            yield from zip(batch, keywords, tokens.tolist(), strict=True)
 
 
 @lru_cache(maxsize=1)

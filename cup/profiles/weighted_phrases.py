@@ -5,18 +5,20 @@ import polars as pl
 
 from cup.profiles.idf import idf_of
 from cup.profiles.method import Material, Method
-from cup.profiles.sentences import review_sentences
+from cup.profiles.sentences import WORD, review_sentences
 from cup.profiles.weighted_sentences import HIGHEST_IDF
 from cup.profiles.words import Array, Words, numbered, run_starts
 from cup.settings.profiles import ProfileSettings
 
 # A word in nearly every book, such as "the" or "very", neither starts nor ends a tidy phrase.
 LOWEST_EDGE_IDF = 0.15
+# Punctuation and numbers count as unknown words, so that no phrase runs across them.
+WORD_OR_BREAK = rf"{WORD}|^-+$|[^\p{{L}}\p{{M}}-]+"
 
 
 def propose(material: Material) -> pl.DataFrame:
     settings = material.settings
-    sentences = review_sentences(material.likes, settings)
+    sentences = review_sentences(material.likes, settings, WORD if settings.ngram == 1 else WORD_OR_BREAK)
     owners, phrases, texts, idf = _phrases(sentences.words, settings)
     users = sentences.users()[owners]
     keys = users * len(texts) + phrases
@@ -33,7 +35,8 @@ def propose(material: Material) -> pl.DataFrame:
 
 def _phrases(words: Words, settings: ProfileSettings) -> tuple[Array, Array, pl.Series, Array]:
     """Each run of known words within a sentence: its sentence, its place among the texts, those texts, its idf."""
-    length, idf = settings.ngram, idf_of(words.terms, settings)
+    length, is_word = settings.ngram, words.terms.str.contains(r"^\p{L}").to_numpy()
+    idf = np.where(is_word, idf_of(words.terms, settings), np.nan)
     may_end = may_start = np.isfinite(idf)
     if settings.tidy:
         idf, may_end = idf.clip(max=HIGHEST_IDF), idf >= LOWEST_EDGE_IDF
