@@ -19,6 +19,7 @@ from cup.cli.profile import profile
 from cup.cli.recommend import recommend
 from cup.cli.report import report
 from cup.cli.run import run
+from cup.cli.serve import serve
 from cup.cli.status import status
 from cup.errors import CupError
 
@@ -39,6 +40,7 @@ for command in (
     recommend,
     compare,
     report,
+    serve,
     idf,
     models,
     rollback,

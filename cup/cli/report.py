@@ -10,7 +10,7 @@ from cup.errors import CupError
 
 def report(
     out: Annotated[Path | None, Option(metavar="FILE", help="An .html file. Default: report.html in the lake.")] = None,
-    readers: Annotated[int, Option(min=0, max=100, help="Readers to show, with their ids and profiles.")] = 3,
+    readers: Annotated[int, Option(min=0, max=1000, help="Readers to show, with their ids and profiles.")] = 3,
     lake: LakeOption = None,
 ) -> None:
     """Describe the last run and the latest comparison in one HTML file."""

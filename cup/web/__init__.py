@@ -1,0 +1,1 @@
+"""The HTTP API over the published model, and the page that explores it."""
