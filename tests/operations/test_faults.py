@@ -148,7 +148,7 @@ def test_gc_during_a_run_removes_nothing(lake, start, cli, undisturbed, assert_s
     wait_for_attempt(process := start(), lake, ["train"])
     process.send_signal(signal.SIGSTOP)
     before = Lake(lake).storage.sizes("data")
-    assert "A run is using the lake" in cli("gc", "--apply", "--keep", 1, "--lake", lake, ok=False).stderr
+    assert "A run is using the lake" in cli("gc", "--apply", "--keep", 1, "--lake", lake).stdout
     assert Lake(lake).storage.sizes("data") == before
     process.send_signal(signal.SIGCONT)
     process.communicate()

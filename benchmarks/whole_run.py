@@ -1,0 +1,83 @@
+"""A cold default run on a data set's reviews.parquet and items.parquet, and then the commands that read its lake."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import typer
+
+import cup
+from benchmarks.generated import files_in
+from benchmarks.measure import CUP, process, report, timed
+from cup.lake.lake import Lake
+from cup.pipeline.run import last_run
+from cup.pipeline.status import statuses
+from cup.profiles.items import item_texts
+
+EMBED = """
+import sys, polars, sentence_transformers
+model = sentence_transformers.SentenceTransformer(sys.argv[1])
+model.max_seq_length = 128
+model.encode(polars.read_parquet(sys.argv[2])["text"].to_list())
+"""
+
+
+def main(data: Path):
+    with tempfile.TemporaryDirectory() as folder:
+        lake = Path(folder, "lake")
+        cold = process(*CUP, "run", *files_in(data), "--lake", lake)
+        report(f"A cold `cup run` on {data.name}", cold, "sentence-transformers, same texts once", embed_once(lake))
+        stages(lake)
+        report("A second, identical `cup run`", process(*CUP, "run", "--lake", lake))
+        commands(lake, data)
+        python_calls(lake)
+
+
+def embed_once(lake):
+    bundle = cup.Recommender.open(lake).bundle
+    profiles = bundle.lake.table(bundle.artifact, "profiles")["text"]
+    profiles.append(item_texts(bundle.items)).to_frame("text").write_parquet(texts := lake.with_name("texts.parquet"))
+    return process(sys.executable, "-c", EMBED, bundle.settings.encode.model, texts)
+
+
+def stages(lake):
+    store = Lake(lake, quick=True)
+    times = (f"{status.step.name} {status.artifact.seconds:.1f}" for status in statuses(store, last_run(store)))
+    print(f"| Its stages, in seconds | {', '.join(times)} | | | |", flush=True)
+
+
+def commands(lake, data):
+    recommender, at = cup.Recommender.open(lake), ["--lake", lake]
+    user, item = recommender.users[0], recommender.bundle.items["item_id"][0]
+    peer = process(sys.executable, "-c", "import torch", repeats=3)
+    for name, words in {
+        "--help": ["--help"],
+        "status": ["status", *at],
+        "profile --user": ["profile", "--user", user, *at],
+        "recommend --user": ["recommend", "--user", user, *at],
+        "recommend --user --like": ["recommend", "--user", user, "--like", item, *at],
+        "recommend --user --query": ["recommend", "--user", user, "--query", "space war", *at],
+        "recommend --all-users": ["recommend", "--all-users", "--out", lake.with_name("all.parquet"), *at],
+        "recommend --text": ["recommend", "--text", "slow-burn mysteries set in Iceland", *at],
+        "report": ["report", "--out", lake.with_name("report.html"), *at],
+    }.items():
+        report(f"`cup {name}` on {data.name}", process(*CUP, *words, repeats=3), "`import torch`", peer)
+
+
+def python_calls(lake):
+    recommender = cup.Recommender.open(lake)
+    user = recommender.users[0]
+    reviews = recommender.profile(user).reviews.select("item_id", "rating", "text")
+    for name, call in {
+        "recommend(user)": lambda: recommender.recommend(user),
+        "recommend(user, query=…)": lambda: recommender.recommend(user, query="space war"),
+        "recommend(user, evidence=True)": lambda: recommender.recommend(user, evidence=True),
+        "recommend()": recommender.recommend,
+        "recommend_new(text)": lambda: recommender.recommend_new("slow-burn mysteries set in Iceland"),
+        "recommend_new(reviews=…)": lambda: recommender.recommend_new(reviews=reviews),
+    }.items():
+        report(f"`{name}`", timed(call, 4))
+
+
+if __name__ == "__main__":
+    typer.run(main)
