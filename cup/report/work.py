@@ -7,9 +7,9 @@ from cup.pipeline.result import RunResult
 
 
 class Work(Record):
-    folders: dict[str, str] = {}
+    folders: dict[str, str]
     """Each step's artifact."""
-    built: list[str] = []
+    built: list[str]
     held_back: str | None = None
     """Why the gate kept the model from being published."""
 
@@ -21,7 +21,7 @@ class Work(Record):
 
 
 def last_work(lake: Lake) -> Work:
-    return _log(lake).latest() or Work()
+    return _log(lake).latest() or Work(folders={}, built=[])
 
 
 def record_work(lake: Lake, result: RunResult) -> None:

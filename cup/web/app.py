@@ -1,6 +1,7 @@
 """Puts the API, the page and the guard together."""
 
 import mimetypes
+import re
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from cup.web.routes import api_routes
 
 STATIC = Path(__file__).with_name("static")
 FAULTS_NAMED = 3
+# Somebody who sends a file over HTTP cannot change the settings that it is read with.
+COMMAND_LINE_ADVICE = re.compile(r"(?<=\.) [^.]*--set .*")
 
 
 def create_app(live: LiveModel, token: str | None = None) -> FastAPI:
@@ -34,7 +37,7 @@ def create_app(live: LiveModel, token: str | None = None) -> FastAPI:
     @app.exception_handler(CupError)
     async def refuse(request: Request, error: CupError) -> JSONResponse:
         status = 404 if isinstance(error, NotFound) else 503 if isinstance(error, PassingFault) else 400
-        return JSONResponse({"detail": str(error)}, status)
+        return JSONResponse({"detail": COMMAND_LINE_ADVICE.sub("", str(error))}, status)
 
     @app.exception_handler(RequestValidationError)
     async def explain(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -38,7 +38,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "there is no such address"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "there is no such address"
         raise CupError(f"Cannot listen on {host} port {port}: {cause}. Try another --port or --host.") from error
     # Connections inherit it. Without it an answer's body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
