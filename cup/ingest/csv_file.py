@@ -14,25 +14,23 @@ import polars as pl
 from cup.errors import CupError
 from cup.ingest import limits
 from cup.ingest.sources import InputFile
-from cup.ingest.streams import blocks
+from cup.ingest.streams import Dialect, blocks
 from cup.ingest.table import HEADER_ROWS, Fields, HeaderFit, Table, batch, check_width, find_header, wanted_names
-from cup.settings.ingest import IngestSettings
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-LINE_END = r"\r\n|\r|\n"
 
 
-def open_csv(file: InputFile, fit: HeaderFit, settings: IngestSettings) -> Table:
+def open_csv(file: InputFile, fit: HeaderFit, dialect: Dialect) -> Table:
     """The separator is the one that splits a row near the top into the names of the needed columns."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_ROW_BYTES))
-    top = next(blocks(file, settings.encoding), (1, b""))[1].decode()
-    quoting: Any = csv.QUOTE_MINIMAL if settings.quotes else csv.QUOTE_NONE
+    top = next(blocks(file, dialect), (1, b""))[1].decode()
+    quoting: Any = csv.QUOTE_MINIMAL if dialect.quotes else csv.QUOTE_NONE
     candidates = []
-    for separator in settings.separator or SEPARATORS:
+    for separator in [*(dialect.separator or ""), *SEPARATORS]:
         reader = csv.reader(io.StringIO(top, newline=""), delimiter=separator, quoting=quoting, skipinitialspace=True)
         rows = [(row[: limits.MAX_COLUMNS + 1], reader.line_num) for row in islice(reader, HEADER_ROWS)] or [([], 0)]
         names, line = rows[find_header([row for row, _ in rows], fit)]
-        candidates.append(_Csv(file, settings, separator, [name.strip() for name in names], line))
+        candidates.append(_Csv(file, dialect, separator, [name.strip() for name in names], line))
     best = max(candidates, key=lambda found: (fit(found.names), len(found.names)))
     check_width(file.name, best.names)
     below = f", header on line {best.header_line}" if best.header_line > 1 else ""
@@ -42,7 +40,7 @@ def open_csv(file: InputFile, fit: HeaderFit, settings: IngestSettings) -> Table
 @dataclass
 class _Csv:
     file: InputFile
-    settings: IngestSettings
+    dialect: Dialect
     separator: str
     names: list[str]
     header_line: int
@@ -50,7 +48,7 @@ class _Csv:
     def batches(self, fields: Fields) -> Iterator[pl.DataFrame]:
         open_row: list[str] = []
         line = 1
-        for first, block in blocks(self.file, self.settings.encoding):
+        for first, block in blocks(self.file, self.dialect):
             text, line = "".join(open_row) + block.decode(), first - len(open_row)
             if first == 1:
                 text, line = "".join(_lines(text)[self.header_line :]), self.header_line + 1
@@ -67,13 +65,13 @@ class _Csv:
 
     @property
     def _suits_polars(self) -> bool:
-        return self.settings.quotes and self.separator.isascii() and 1 < len(self.names) <= 200
+        return self.dialect.quotes and self.separator.isascii() and 1 < len(self.names) <= 200
 
     @cached_property
     def _well_formed(self) -> str:
         separator = rf"\x{ord(self.separator):02x}"
-        cell = rf'(?:"(?:[^"]|"")*"|[^"\r\n\x{{feff}}{separator}]*)'
-        return rf"\A(?:{cell}(?:{separator}{cell}){{{len(self.names) - 1}}}\r?\n)*"
+        cell = rf'(?:"(?:[^"]|"")*"|[^"\n\x{{feff}}{separator}]*)'
+        return rf"\A(?:{cell}(?:{separator}{cell}){{{len(self.names) - 1}}}\n)*"
 
     def _read_well_formed(self, text: str, line: int, fields: Fields) -> tuple[pl.DataFrame, int]:
         """The rows, and the line after them."""
@@ -82,7 +80,7 @@ class _Csv:
         data = (self.separator.join(schema) + "\n" + text).encode()
         cells = pl.read_csv(data, separator=self.separator, schema=schema)
         heights, filled = cells.select(
-            heights=pl.sum_horizontal(pl.all().str.count_matches(LINE_END)).cast(pl.Int64) + 1,
+            heights=pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True)).cast(pl.Int64) + 1,
             filled=pl.any_horizontal(pl.all().str.contains(r"\S")).fill_null(False),
         )
         wanted = pl.DataFrame({name: cells.to_series(self.names.index(name)) for name in wanted_names(fields)})
@@ -103,7 +101,7 @@ class _Csv:
                     raise self._unclosed_quote(line + done) from error
             if row is None or any(cell.strip() for cell in row):
                 problem = self._problem(row)
-                if row and len(row) < self._width and not lines[reader.line_num - 1].endswith(("\n", "\r")):
+                if row and len(row) < self._width and not lines[reader.line_num - 1].endswith("\n"):
                     raise CupError(
                         f"{self.file.name} is cut short: its last row, on line {line + done}, {problem}. "
                         "Download or export it again, or remove that line."
@@ -117,13 +115,13 @@ class _Csv:
         return batch(pl.DataFrame(cells), fields, numbers, problems), lines[done:], line + done
 
     def _reader(self, lines: list[str], **changes: Any) -> Any:
-        quoting = csv.QUOTE_MINIMAL if self.settings.quotes else csv.QUOTE_NONE
-        dialect: dict[str, Any] = {"quoting": quoting, "skipinitialspace": self.separator != " "} | changes
-        return csv.reader(lines, delimiter=self.separator, strict=True, **dialect)
+        quoting = csv.QUOTE_MINIMAL if self.dialect.quotes else csv.QUOTE_NONE
+        options: dict[str, Any] = {"quoting": quoting, "skipinitialspace": self.separator != " "} | changes
+        return csv.reader(lines, delimiter=self.separator, strict=True, **options)
 
     def _reread(self, text: str) -> list[str] | None:
         """A row with spaces after a closing quote, with quotes escaped by backslashes, or with no quoting at all."""
-        unpadded = re.sub(rf'" +(?={re.escape(self.separator)}|\r?$)', '"', text)
+        unpadded = re.sub(rf'" +(?={re.escape(self.separator)}|$)', '"', text)
         readers = self._reader([unpadded]), self._reader([text], escapechar="\\")
         for reader in (*readers, self._reader([text], quoting=csv.QUOTE_NONE)):
             try:
@@ -148,7 +146,7 @@ class _Csv:
     def _unclosed_quote(self, line: int) -> CupError:
         return CupError(
             f"{self.file.name} line {line}: a quote opens a cell and does not close it, or the file is cut short. "
-            "Mend the row or, if no cell in the file is quoted, use --set ingest.quotes=false."
+            "Mend the row." + self.dialect.advice("quotes=false", "if no cell in the file is quoted")
         )
 
 

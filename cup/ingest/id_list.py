@@ -6,29 +6,28 @@ from pathlib import Path
 from cup.errors import CupError
 from cup.ingest import own_files
 from cup.ingest.cells import as_id
-from cup.ingest.formats import open_table
+from cup.ingest.formats import EmptyFile, open_table
 from cup.ingest.layout import name_key
 from cup.ingest.sources import InputFile
-from cup.ingest.streams import blocks
-from cup.settings.ingest import IngestSettings
+from cup.ingest.streams import Dialect, blocks
 
 ID_NAMES = [name_key(name) for name in own_files.ITEMS.columns["item_id"].split()]
 
 
-def read_id_list(path: Path, settings: IngestSettings | None = None) -> list[str]:
+def read_id_list(path: Path) -> list[str]:
     """The distinct ids, in order."""
     if not path.is_file():
         raise CupError(f"There is no file {str(path)!r}. Give a file with one item id a line.")
-    file, settings = InputFile(path, path.name), settings or IngestSettings()
-    if not any(block.strip() for _, block in blocks(file, "latin-1")):
+    file = InputFile(path, path.name)
+    try:
+        table = open_table(file, lambda names: any(name_key(name) in ID_NAMES for name in names), Dialect())
+    except EmptyFile:
         return []
-    id_names = [name_key(settings.item_columns.get("item_id") or "item_id"), *ID_NAMES]
-    table = open_table(file, lambda names: any(name_key(name) in id_names for name in names), settings)
-    column = next((name for key in id_names for name in table.names if name_key(name) == key), None)
+    column = next((name for key in ID_NAMES for name in table.names if name_key(name) == key), None)
     names = [name for name in table.names if name]
     if table.form.startswith("CSV") and (column is None or len(table.names) == 1):
         # An id may hold a comma, so a line is not cut at one.
-        lines = [line.decode() for _, block in blocks(file, settings.encoding) for line in block.splitlines()]
+        lines = [line.decode() for _, block in blocks(file, Dialect()) for line in block.splitlines()]
         ids = [_unquoted(line.strip()) for line in lines]
         return list(dict.fromkeys(filter(None, ids[ids.index(column) + 1 :] if column in ids else ids)))
     if column is None and len(names) != 1:

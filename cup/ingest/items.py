@@ -11,6 +11,8 @@ from cup.ingest.lists import STRINGS, as_lists, joined
 from cup.ingest.text import clean_text
 from cup.tables import ITEMS
 
+ROUNDED = r"^\d[.,]\d+E\+\d\d$"
+
 
 def cleaned_items(source: Source) -> Iterator[pl.DataFrame]:
     """Batches with the ITEMS columns, `line` and `problem`."""
@@ -54,6 +56,8 @@ def fullest(items: pl.DataFrame) -> pl.DataFrame:
     """One row for each item_id, sorted. Of repeated rows the one that says most stands, whatever their order."""
     repeated = items["item_id"].is_duplicated()
     if repeated.any():
+        for item_id in items.filter(repeated & items["item_id"].str.contains(ROUNDED))["item_id"].head(1):
+            raise CupError(f"Several items have the id {item_id}: a spreadsheet has rounded it. Export ids as text.")
         tags = pl.col("tags").list.join("\0")
         size = pl.sum_horizontal(pl.col("title", "description", "author").str.len_bytes(), tags.str.len_bytes())
         ranked = items.filter(repeated).sort(size, tags, "title", "description", "author", "work_id", "isbn")

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -14,9 +15,8 @@ from cup.errors import CupError
 from cup.ingest import limits
 from cup.ingest.literals import LENIENT_JSON, parse_value, to_json
 from cup.ingest.sources import InputFile
-from cup.ingest.streams import blocks, count_line_ends, texts
+from cup.ingest.streams import Dialect, blocks, count_lines
 from cup.ingest.table import HEADER_ROWS, Fields, HeaderFit, Table, batch, check_width, wanted_names
-from cup.settings.ingest import IngestSettings
 
 BETWEEN_VALUES = re.compile(r"[\s,]*")
 ONE_RECORD = re.compile(rb"\{.*\},?\s*")
@@ -31,15 +31,16 @@ class _Records:
     numbers: list[int] | None = None
 
 
-def open_json(file: InputFile, head: bytes, fit: HeaderFit, settings: IngestSettings) -> Table:
+def open_json(file: InputFile, head: bytes, fit: HeaderFit, dialect: Dialect) -> Table:
     top = [line for line in head.strip().splitlines() if line.strip()][:3]
-    is_document = top[0].startswith(b"[") or (top[0].startswith(b"{") and not any(map(ONE_RECORD.fullmatch, top)))
-    is_document |= len(top) > 1 and top[0].rstrip().endswith((b"[", b"{")) and not ONE_RECORD.fullmatch(top[-1])
+    # Lines that are whole records make JSON Lines, even if the first is broken.
+    opens = top[0].rstrip().endswith((b"[", b"{")) and not ONE_RECORD.fullmatch(top[-1])
+    is_document = top[0].startswith(b"[") or opens or not any(map(ONE_RECORD.fullmatch, top))
 
     def in_file() -> Iterator[_Records]:
         if is_document:
-            return _document(file, settings)
-        return (_Records(block, line) for line, block in blocks(file, settings.encoding))
+            return _document(file, dialect)
+        return (_Records(block, line) for line, block in blocks(file, dialect))
 
     sample = list(islice((row for part in in_file() for row in _objects(part, file.name)), HEADER_ROWS))
     if len(sample) == 1 and (inner := _unwrapped(sample[0], fit)):
@@ -48,11 +49,11 @@ def open_json(file: InputFile, head: bytes, fit: HeaderFit, settings: IngestSett
     return _table(file, in_file, sample, "JSON" if is_document else "JSON Lines")
 
 
-def _table(file: InputFile, parts: Any, sample: list[dict[str, Any]], form: str) -> Table:
+def _table(file: InputFile, parts: Callable[[], Iterator[_Records]], sample: list[dict[str, Any]], form: str) -> Table:
     def all_names() -> list[str]:
         names: dict[str, None] = {}
         for part in parts():
-            names |= dict.fromkeys(_names(part, file.name))
+            names |= _names(part, file.name)
             check_width(file.name, list(names))
         return list(names)
 
@@ -64,7 +65,7 @@ def _table(file: InputFile, parts: Any, sample: list[dict[str, Any]], form: str)
 
 def _read(part: _Records, fields: Fields, name: str) -> pl.DataFrame:
     schema = dict.fromkeys(wanted_names(fields), pl.String)
-    count = count_line_ends(part.data) + (not part.data.endswith((b"\n", b"\r")))
+    count = count_lines(part.data) + (not part.data.endswith(b"\n"))
     if part.data.startswith(b"{"):
         try:
             cells = pl.read_ndjson(part.data, schema=schema)
@@ -77,8 +78,10 @@ def _read(part: _Records, fields: Fields, name: str) -> pl.DataFrame:
     return batch(cells, fields, numbers, problems)
 
 
-def _names(part: _Records, name: str) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(_objects(part, name))))
+def _names(part: _Records, name: str) -> dict[str, None]:
+    with suppress(ValueError, TypeError):
+        return dict.fromkeys(chain.from_iterable(map(dict.keys, map(orjson.loads, part.data.splitlines()))))
+    return dict.fromkeys(chain.from_iterable(_objects(part, name)))
 
 
 def _objects(part: _Records, name: str) -> Iterator[dict[str, Any]]:
@@ -105,7 +108,7 @@ def _parsed(part: _Records, name: str) -> Iterator[tuple[bytes, int, dict[str, A
             if not isinstance(row, dict):
                 raise ValueError("is not a JSON object")
         except ValueError as error:
-            if line.startswith(b"{") and not whole.endswith((b"\n", b"\r")) and "valid JSON" in str(error):
+            if line.startswith(b"{") and not whole.endswith(b"\n") and "valid JSON" in str(error):
                 raise CupError(
                     f"{name} is cut short: its last line, {number}, {error}. Download or export it again."
                 ) from error
@@ -114,11 +117,11 @@ def _parsed(part: _Records, name: str) -> Iterator[tuple[bytes, int, dict[str, A
             yield line, number, row, ""
 
 
-def _document(file: InputFile, settings: IngestSettings) -> Iterator[_Records]:
+def _document(file: InputFile, dialect: Dialect) -> Iterator[_Records]:
     """The values of arrays, or values that follow each other, without holding the whole document."""
     text, line, in_array, fault = "", 1, False, None
-    for piece in texts(file, settings.encoding):
-        text += piece
+    for _, block in blocks(file, dialect, whole_lines=False):
+        text += block.decode()
         records, numbers, at, counted = [], [], 0, 0
         while (at := BETWEEN_VALUES.match(text, at).end()) < len(text):  # type: ignore[union-attr]
             line, counted = line + text.count("\n", counted, at), at
@@ -132,7 +135,7 @@ def _document(file: InputFile, settings: IngestSettings) -> Iterator[_Records]:
                 break
             except (RecursionError, ValueError) as error:
                 raise CupError(f"{file.name} line {line}: a value is nested too deeply, or too long.") from error
-            records.append(text[at:end].replace("\n", " ").replace("\r", " "))
+            records.append(text[at:end].replace("\n", " "))
             numbers.append(line)
             at = end
         line, text = line + text.count("\n", counted, at), text[at:]

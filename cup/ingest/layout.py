@@ -5,12 +5,14 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
 import polars as pl
 
 from cup.errors import CupError
 from cup.ingest.formats import open_table
 from cup.ingest.sources import InputFile
+from cup.ingest.streams import Dialect
 from cup.ingest.table import Fields, Table
 from cup.ingest.typed_file import open_frame
 from cup.settings.ingest import IngestSettings
@@ -35,8 +37,8 @@ class Role:
     layouts: Sequence[Layout]
     """In the order they are tried."""
     needed: Sequence[str]
-    setting: str | None = None
-    """The setting that names columns outright."""
+    prefix: Literal["review", "item"] | None = None
+    """What the names of its settings start with."""
     strict: bool = True
     """Whether a file must have the columns that the setting names. If not, it may use the usual names instead."""
 
@@ -70,9 +72,13 @@ class Source:
         )
 
 
-def open_source(data: InputFile | pl.DataFrame, role: Role, settings: IngestSettings) -> Source:
+def open_source(
+    data: InputFile | pl.DataFrame, role: Role, settings: IngestSettings, dialect: Dialect | None = None
+) -> Source:
+    dialect = dialect or (Dialect.of(role.prefix, settings) if role.prefix else Dialect())
+
     def chosen_among(names: Sequence[str]) -> Mapping[str, str]:
-        named: Mapping[str, str] = getattr(settings, role.setting) if role.setting else {}
+        named: Mapping[str, str] = getattr(settings, f"{role.prefix}_columns") if role.prefix else {}
         keys = {"", *map(name_key, names)}
         return {column: name for column, name in named.items() if role.strict or name_key(name) in keys}
 
@@ -83,7 +89,7 @@ def open_source(data: InputFile | pl.DataFrame, role: Role, settings: IngestSett
         return found / (len(fields) + 1) + (found > 1 and all(fields[column] for column in role.needed))
 
     if isinstance(data, InputFile):
-        name, table = data.name, open_table(data, fit, settings)
+        name, table = data.name, open_table(data, fit, dialect)
     else:
         name, table = f"The {role.name} table", open_frame(data, f"The {role.name} table")
     layout, chosen = _layout(table.names, role), chosen_among(table.names)
@@ -97,9 +103,9 @@ def open_source(data: InputFile | pl.DataFrame, role: Role, settings: IngestSett
         if len(found) > 1 and not table.all_names:
             raise CupError(f"{name} has {len(found)} columns called {found[0]!r}. Rename all but one.")
         if not found and (column in role.needed or chosen.get(column)):
-            fix = f"Rename one, or use --set ingest.{role.setting}.{column}=NAME." if role.setting else ""
+            fix = "Rename one." + (dialect.advice(f"columns.{column}=NAME", "to name it") if role.strict else "")
             wanted = f"{chosen[column]!r}" if chosen.get(column) else column
-            raise CupError(f"{name} has no column {wanted}; its columns are: {_listed(names) or 'none'}. {fix}".strip())
+            raise CupError(f"{name} has no column {wanted}; its columns are: {_listed(names) or 'none'}. {fix}")
     return Source(name, table, layout, fields)
 
 

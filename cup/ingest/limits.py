@@ -22,5 +22,5 @@ def check_expansion(name: str, packed: int, unpacked: int) -> None:
 def row_too_long(name: str, line: int) -> CupError:
     return CupError(
         f"{name} line {line}: the row is longer than the limit of {MAX_ROW_BYTES // MEGABYTE} MB. "
-        "Check that the file has one review or item a row."
+        "Give one review or item a row; large JSON must be an array or JSON Lines."
     )

@@ -16,6 +16,7 @@ from cup.ingest.ratings import Ratings
 from cup.ingest.reviews import ReviewCleaner, latest
 from cup.ingest.roles import ITEM_FILES, REVIEW_FILES
 from cup.ingest.sources import InputFile, Inputs, as_polars, local_files
+from cup.ingest.streams import Dialect
 from cup.settings.ingest import IngestSettings
 from cup.tables import ITEMS, REVIEWS
 
@@ -55,7 +56,8 @@ def read_reader_reviews(source: Any, items: pl.DataFrame, settings: IngestSettin
     ratings = Ratings(settings)
     with _given(source) as inputs:
         for data in inputs:
-            opened = open_source(data, READER_FILES, settings)
+            # The reader's file comes from another program than the shop's.
+            opened = open_source(data, READER_FILES, settings, Dialect(separator=settings.separator))
             if opened.layout is LIBRARY:
                 ratings = Ratings(IngestSettings(rating_scale="stars"))
             cleaner = ReviewCleaner(opened, ratings)
@@ -77,6 +79,8 @@ def read_reader_reviews(source: Any, items: pl.DataFrame, settings: IngestSettin
     rows = pl.concat(parts)
     if (users := rows["user_id"].n_unique()) > 1:
         raise CupError(f"The reviews are by {users:,} different users. Give one person's reviews.")
+    if not ratings.has_thumbs and not ratings.values - ({0} if ratings.scale == "stars" else set()):
+        ratings = Ratings(IngestSettings(rating_scale="none"))  # Someone who rates nothing liked what they list.
     works = items.select("item_id", "work_id").filter(items["item_id"].is_in(rows["item_id"].implode()))
     known = rows.join(works, on="item_id")
     return ReaderReviews(latest(ratings.settle(known)).select(REVIEWS.names()), read, known.height, problems)
@@ -92,7 +96,7 @@ def _problems(source: Source, rows: pl.DataFrame) -> list[str]:
 def _given(data: Any) -> Iterator[Sequence[InputFile | pl.DataFrame]]:
     if isinstance(data, str | os.PathLike):
         data = [data]
-    if isinstance(data, list | tuple):
+    if isinstance(data, list | tuple) and all(isinstance(place, str | os.PathLike) for place in data):
         with local_files(Inputs(reviews=[os.fspath(place) for place in data], items=[])) as files:
             yield files.reviews
     else:

@@ -1,7 +1,5 @@
 """From a file's cells to reviews: cleaning each row, then keeping one review for each user and work."""
 
-from collections.abc import Iterator
-
 import polars as pl
 
 from cup.ingest.cells import as_id, is_structure, quoted
@@ -21,12 +19,11 @@ class ReviewCleaner:
         self._only_thumbs = not source.fields.get("rating") and bool(source.fields.get("thumb"))
         self._only_thumbs &= "rating" not in ratings.settings.review_columns
 
-    def __iter__(self) -> Iterator[pl.DataFrame]:
-        return map(self.clean, self._source.batches())
-
     def clean(self, rows: pl.DataFrame) -> pl.DataFrame:
-        if self._only_thumbs:
-            rows = rows.with_columns(rating="thumb")
+        rows = rows.with_columns(user_id=as_id("user_id"), item_id=as_id("item_id"))
+        # A row with no ids, such as one of totals, says nothing about the scale.
+        has_ids = pl.col("user_id").is_not_null() & pl.col("item_id").is_not_null()
+        rows = rows.with_columns(rating=pl.when(has_ids).then("thumb" if self._only_thumbs else "rating"))
         rating = self._ratings.read(rows, self._source.name, self._only_thumbs)
         times, bad_time = self._times.read(rows["timestamp"])
         text = clean_text(rows["text"])
@@ -35,8 +32,8 @@ class ReviewCleaner:
         cleaned = rows.select(
             "line",
             "problem",
-            user_id=as_id("user_id"),
-            item_id=as_id("item_id"),
+            "user_id",
+            "item_id",
             number=rating["number"],
             thumb=rating["thumb"],
             text=text,

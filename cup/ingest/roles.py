@@ -7,12 +7,12 @@ REVIEW_FILES = Role(
     "reviews",
     [amazon.REVIEWS_2023, amazon.REVIEWS_2014_2018, amazon.KAGGLE_REVIEWS, goodreads.REVIEWS, own_files.REVIEWS],
     needed=["user_id", "item_id"],
-    setting="review_columns",
+    prefix="review",
 )
 
 ITEM_FILES = Role(
     "items",
     [amazon.ITEMS_2023, amazon.ITEMS_2018, amazon.ITEMS_2014, amazon.KAGGLE_ITEMS, goodreads.BOOKS, own_files.ITEMS],
     needed=["item_id"],
-    setting="item_columns",
+    prefix="item",
 )

@@ -92,7 +92,10 @@ class _Reviews:
 
     def _standing(self, reject: bool) -> Iterator[pl.DataFrame]:
         for rows in track(self._rows.ranges(), "Sorting reviews"):
-            rows = rows.join(self._catalogue, on="item_id", how="left")
+            works = self._catalogue
+            if works.height > rows.height:  # Or a huge catalogue would be hashed anew for every range.
+                works = works.filter(pl.col("item_id").is_in(rows["item_id"].implode()))
+            rows = rows.join(works, on="item_id", how="left")
             if rows["work_id"].null_count():
                 if reject:
                     reason = pl.format(f"{UNKNOWN_ITEM} {{}}", quoted("item_id"))

@@ -80,7 +80,9 @@ def _read_groups(path: Path, start: int, end: int) -> list[pl.DataFrame]:
 def write_parquet(parts: Iterable[pl.DataFrame], schema: pl.Schema, path: Path) -> int:
     """Returns the number of rows. How they were divided into parts leaves no trace in the file."""
     waiting, height = schema.to_frame(), 0
-    with pq.ParquetWriter(path, _arrow(waiting).schema, compression="zstd", compression_level=1) as file:
+    short = [name for name in schema if name not in ("text", "description")]
+    options = {"compression": "zstd", "compression_level": 1, "use_dictionary": short, "write_statistics": short}
+    with pq.ParquetWriter(path, _arrow(waiting).schema, **options) as file:
         for part in parts:
             height += part.height
             waiting = pl.concat([waiting, part.select(schema.names())])

@@ -55,7 +55,8 @@ class Times:
     def _from_text(self, cells: pl.Series, numbers: pl.Series) -> pl.Series:
         if self._settings.time_format:
             try:
-                return _parse(cells, self._settings.time_format)
+                # A typed column has no spelling of its own.
+                return _parse(cells, self._settings.time_format).fill_null(_parse(cells, FORMATS[0]))
             except pl.exceptions.PolarsError as error:
                 raise CupError(f"ingest.time_format is not a usable pattern: {str(error).splitlines()[0]}") from error
         times = _parse(cells, FORMATS[0])
@@ -134,7 +135,10 @@ class Times:
             return "month" not in seen  # Dates with dots have the day first wherever they are used.
         else:
             doubt = f"{seen['either']} could have the day or the month first"
-        raise CupError(f"{self._source.name} {doubt}. Say which with --set ingest.date_order=day-first or month-first.")
+        raise CupError(
+            f"{self._source.name} {doubt}. "
+            "Write dates as 2024-03-31, or say which with --set ingest.date_order=day-first or month-first."
+        )
 
 
 def _numbers(cells: pl.Series) -> pl.Series:

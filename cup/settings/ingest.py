@@ -22,12 +22,16 @@ class IngestSettings(Section):
     usual name. An empty name leaves the column out."""
     item_columns: dict[ItemColumn, str] = {}
     """The items' column for `item_id`, `title`, `tags`, `description`, `author`, `work_id` or `isbn`."""
-    encoding: str | None = None
-    """The encoding of text files that are not Unicode, such as `cp1252`."""
+    review_encoding: str | None = None
+    """The encoding of the reviews' files, such as `cp1252`. Unset, it is UTF-8 or what a byte-order mark says."""
+    item_encoding: str | None = None
+    """The same for the items' files."""
+    review_quotes: bool = True
+    """Whether a double quote at the start of a review's cell opens a quoted cell. If not, each line is one row."""
+    item_quotes: bool = True
+    """The same for the items' files."""
     separator: str | None = Field(None, pattern=r'^[^"\r\n\x00]$')
-    """What separates cells, if not a comma, semicolon, tab or bar."""
-    quotes: bool = True
-    """Whether a double quote at the start of a cell opens a quoted cell. If not, each line is one row."""
+    """A character that may separate cells, besides the comma, semicolon, tab and bar."""
     date_order: Literal["auto", "day-first", "month-first"] = "auto"
     """How to read 02/03/2024. `auto` goes by the file's other dates, and stops if they do not settle it."""
     time_format: str | None = None
@@ -44,12 +48,11 @@ class IngestSettings(Section):
     """What to do with items that no kept user reviewed. `auto` drops them only with `sample_users` or
     `text_rich_users`, so that a trial does not encode a whole catalogue."""
 
-    @field_validator("encoding")
+    @field_validator("review_encoding", "item_encoding")
     @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
         try:
-            if name is not None and b"\n".decode(name) != "\n":
-                raise LookupError
-        except (LookupError, UnicodeError) as error:
-            raise ValueError("name an encoding such as cp1252 or shift_jis; UTF-16 needs no setting") from error
+            "\n".encode(name or "utf-8")
+        except (LookupError, ValueError) as error:
+            raise ValueError("name an encoding such as cp1252 or shift_jis") from error
         return name
