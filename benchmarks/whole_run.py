@@ -36,7 +36,9 @@ def main(data: Path):
 def embed_once(lake):
     bundle = cup.Recommender.open(lake).bundle
     profiles = bundle.lake.table(bundle.artifact, "profiles")["text"]
-    profiles.append(item_texts(bundle.items)).to_frame("text").write_parquet(texts := lake.with_name("texts.parquet"))
+    profiles.append(item_texts(bundle.catalogue.items)).to_frame("text").write_parquet(
+        texts := lake.with_name("texts.parquet")
+    )
     return process(sys.executable, "-c", EMBED, bundle.settings.encode.model, texts)
 
 
@@ -48,7 +50,7 @@ def stages(lake):
 
 def commands(lake, data):
     recommender, at = cup.Recommender.open(lake), ["--lake", lake]
-    user, item = recommender.users[0], recommender.bundle.items["item_id"][0]
+    user, item = recommender.users[0], recommender.items["item_id"][0]
     peer = process(sys.executable, "-c", "import torch", repeats=3)
     for name, words in {
         "--help": ["--help"],

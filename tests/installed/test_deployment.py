@@ -81,13 +81,13 @@ def test_a_schedule_publishes_and_the_other_deployments_work(api, start, tmp_pat
         ("progress", None),
     }
 
-    def run(name, **parameters):
-        made = api.post(f"/deployments/{deployments[name]}/create_flow_run", json={"parameters": parameters})
+    def run(deployment, **parameters):
+        made = api.post(f"/deployments/{deployments[deployment]}/create_flow_run", json={"parameters": parameters})
         return ended(api, made.raise_for_status().json())
 
-    def rebuilt(name, **parameters):
+    def rebuilt(deployment, **parameters):
         before = {artifact.folder for artifact in Lake(lake).manifests()}
-        assert (state := run(name, **parameters))["type"] == "COMPLETED", state["message"]
+        assert (state := run(deployment, **parameters))["type"] == "COMPLETED", state["message"]
         return {artifact.label for artifact in Lake(lake).manifests() if artifact.folder not in before}
 
     assert rebuilt("rerun", name="index") == {"index"}
