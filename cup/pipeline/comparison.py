@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from cup.errors import CupError
+from cup.evaluation.evaluate import MEASURE, MODEL
 from cup.evaluation.statistics import paired_difference
 from cup.hashing import hash_json
 from cup.lake.lake import Attempt, Lake
@@ -15,18 +16,19 @@ from cup.settings import Settings
 from cup.settings.load import load_settings
 
 MOST_VARIANTS = 500
-COMPARISON = pl.Schema(
+BREAKDOWN = pl.Schema(
     {
-        "variant": pl.String(),
-        "protocol": pl.String(),
-        "metric": pl.String(),
+        **dict.fromkeys(["variant", *MEASURE], pl.String()),
         "value": pl.Float64(),
         "interval": pl.List(pl.Float64),
+        "users": pl.Int64(),
+        "difference": pl.Float64(),
+        "difference_interval": pl.List(pl.Float64),
         "p_value": pl.Float64(),
-        "seconds": pl.Float64(),
-        "profile_tokens": pl.Int64(),
-        "llm_tokens": pl.Int64(),
     }
+)
+COST = pl.Schema(
+    {"variant": pl.String(), "seconds": pl.Float64(), "profile_tokens": pl.Int64(), "llm_tokens": pl.Int64()}
 )
 
 Grid = Mapping[str, Sequence[Any]]
@@ -51,10 +53,14 @@ def variants(base: Settings, grid: Grid, one_at_a_time: bool = False) -> dict[st
 
 
 def store_comparison(lake: Lake, results: Mapping[str, Done], settings: Settings) -> Artifact:
-    """Always anew, so that it is the latest."""
+    """Always anew, so that it is the latest. Beside the table is its breakdown, with every slice and baseline."""
 
     def write(attempt: Attempt) -> None:
-        attempt.write("comparison", pl.DataFrame(list(_rows(lake, results, settings)), COMPARISON, orient="row"))
+        breakdown = pl.DataFrame(list(_rows(lake, results, settings)), BREAKDOWN, orient="row")
+        costs = pl.DataFrame([(label, *_cost(done)) for label, done in results.items()], COST, orient="row")
+        overall = breakdown.filter(model=MODEL, slice="all").drop("model", "slice")
+        attempt.write("comparison", overall.join(costs, on="variant", maintain_order="left"))
+        attempt.write("breakdown", breakdown)
 
     evaluated = hash_json([(label, done["evaluate"].key) for label, done in results.items()])
     recipe = Recipe(stage="compare", version=1, inputs={"variants": evaluated})
@@ -65,17 +71,24 @@ def latest_comparison(lake: Lake) -> Artifact | None:
     return next(reversed(lake.manifests("compare")), None)
 
 
+def _cost(done: Done) -> tuple[float, int, int]:
+    """What the variant's artifacts took when they were built, which leaves out texts that were cached by then."""
+    made = done["profiles"].details
+    return sum(step.seconds for step in done.values()), made["tokens"], made["llm_tokens"]
+
+
 def _rows(lake: Lake, results: Mapping[str, Done], settings: Settings) -> Iterator[tuple[object, ...]]:
-    """A p-value is that of the paired difference from the first variant, if both have the same split."""
+    """A difference is from the first variant's model, paired by user. It needs both to have the same split."""
     first = next(iter(results.values()))
-    first_users = lake.table(first["evaluate"], "user_metrics").filter(model="cup", slice="all")
+    reference = lake.table(first["evaluate"], "user_metrics").partition_by(MEASURE, as_dict=True)
     for label, done in results.items():
-        made = done["profiles"].details
-        cost = sum(step.seconds for step in done.values()), made["tokens"], made.get("llm_tokens", 0)
-        users = lake.table(done["evaluate"], "user_metrics").filter(model="cup", slice="all")
-        paired = done is not first and done["split"].content_hash == first["split"].content_hash
-        metrics = lake.table(done["evaluate"], "metrics").filter(model="cup", slice="all")
-        for protocol, metric, value, interval in metrics.select("protocol", "metric", "value", "interval").rows():
-            ours, theirs = (table.filter(protocol=protocol, metric=metric) for table in (users, first_users))
-            gap = paired_difference(ours, theirs, settings.evaluate) if paired else None
-            yield label, protocol, metric, value, interval, gap.p_value if gap else None, *cost
+        users = lake.table(done["evaluate"], "user_metrics").partition_by(MEASURE, as_dict=True)
+        same_split = done["split"].content_hash == first["split"].content_hash
+        metrics = lake.table(done["evaluate"], "metrics").select(*MEASURE, "value", "interval", "users")
+        for row in metrics.iter_rows():
+            measure = row[: len(MEASURE)]
+            ours, theirs = users.get(measure), reference.get((MODEL, *measure[1:]))
+            gap = None
+            if same_split and ours is not None and theirs is not None and (done is not first or row[0] != MODEL):
+                gap = paired_difference(ours, theirs, settings.evaluate)
+            yield label, *row, *((gap.value, list(gap.interval), gap.p_value) if gap else (None, None, None))

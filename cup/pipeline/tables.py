@@ -23,11 +23,11 @@ TABLES = {
 
 def read_table(lake: Lake, name: str, refit: bool = False) -> pl.DataFrame:
     """As the last run made it: from the training part, or with `refit` from all reviews."""
-    if name == "comparison":
+    if name in ("comparison", "breakdown"):
         if comparison := latest_comparison(lake):
             return lake.table(comparison, name)
         raise CupError(f"Nothing has been compared in {lake.location} yet. See `cup compare --help`.")
     if name not in TABLES:
-        raise CupError(f"There is no table {name!r}. Use one of: {', '.join(TABLES)}, comparison.")
+        raise CupError(f"There is no table {name!r}. Use one of: {', '.join(TABLES)}, comparison, breakdown.")
     step = REFIT + TABLES[name] if refit and name in EVALUATED_TABLES else TABLES[name]
     return lake.table(fresh_artifact(lake, last_run(lake), step), name)

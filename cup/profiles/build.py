@@ -44,6 +44,8 @@ def build_profiles(
     users, workshop = reviews["user_id"].unique().sort(), workshop or Workshop()
     method, packer = METHODS[settings.method], Packer(tokenizer, settings, users)
     own = packer.measure(method.propose(Material(likes, items, settings, workshop)), method)
+    if method is controls.ITEM_TAGS:
+        return packer.pack(own, None)
     if not settings.item_share:
         speechless = users.filter(np.diff(own.bounds) == 0)
         if speechless.is_empty():

@@ -49,7 +49,7 @@ class Chat:
         self._next_start = 0.0
 
     def ask(self, messages: list[str], keep: Callable[[str, str], None]) -> None:
-        """Calls `keep`, one call at a time, with each good reply. After a failure, those under way still arrive."""
+        """Calls `keep`, one at a time, with each reply ("" if refused). After a failure, those under way arrive."""
         if not messages:
             return
         with self._client(messages) as client, ThreadPoolExecutor(self._settings.chat_concurrency) as pool:
@@ -86,9 +86,8 @@ class Chat:
                     return
                 outcome = self._send(client, message)
                 if isinstance(outcome, Reply):
-                    if outcome.text:
-                        with self._lock:
-                            keep(message, outcome.text)
+                    with self._lock:
+                        keep(message, outcome.text)
                     return
                 wait = backoff if outcome.wait is None else outcome.wait
                 if not outcome.passing or backoff is None or wait is None or wait > LONGEST_WAIT:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from textwrap import wrap
 
@@ -16,7 +16,7 @@ from cup.profiles.method import CANDIDATES, Material, Method
 from cup.profiles.sentences import review_texts
 from cup.profiles.workshop import Workshop
 
-# More refusals than this, if they are also most of the chunks, are a fault of the prompt or the model.
+# More refusals than this, if they outnumber all the replies ever given, are a fault of the prompt or the model.
 REFUSALS_TOLERATED = 10
 
 
@@ -28,10 +28,10 @@ def propose(material: Material) -> pl.DataFrame:
     messages = chunks["text"].unique(maintain_order=True).to_list()
     replies = _replies(chunks, messages, Chat(settings, material.workshop.spent), material.workshop)
     if refused := len(messages) - len(replies):
-        news = f"The chat model gave no answer for {refused:,} of {len(messages):,} chunks of reviews"
-        if refused > max(REFUSALS_TOLERATED, len(replies)):
-            raise CupError(f"{news}. Change profiles.chat_prompt or profiles.chat_model.")
-        logging.getLogger("cup").warning(f"{news}. Their users keep their other chunks, or get items' titles and tags.")
+        logging.getLogger("cup").warning(
+            f"The chat model gave no answer for {refused:,} of {len(messages):,} chunks of reviews. "
+            "Their users keep their other chunks, or get items' titles and tags."
+        )
     written = pl.Series([replies.get(message, "") for message in chunks["text"]], dtype=pl.String)
     material.workshop.unfinished.update(chunks["user_id"].filter(written == ""))
     return keyphrases(chunks.with_columns(text=written))
@@ -58,7 +58,7 @@ def _replies(chunks: pl.DataFrame, messages: list[str], chat: Chat, workshop: Wo
     """Each reply is committed alone as it arrives, and all are packed into one shard at the end."""
     if workshop.lake is None:
         replies: dict[str, str] = {}
-        chat.ask(messages, replies.__setitem__)
+        _ask(chat, messages, replies.__setitem__, 0)
         return replies
     loose, packed = (TextCache(workshop.lake, kind, chat.identity) for kind in ("loose-replies", "replies"))
     # Loose ones first: another run may be moving them into a packed shard.
@@ -71,7 +71,8 @@ def _replies(chunks: pl.DataFrame, messages: list[str], chat: Chat, workshop: Wo
         shards.extend(loose.store([(message, unpacked[message])]))
 
     try:
-        chat.ask([message for message in messages if message not in known], keep)
+        earlier = sum(shard.files["index.parquet"].rows or 0 for shard in workshop.lake.manifests(packed.stage))
+        _ask(chat, [message for message in messages if message not in known], keep, earlier + len(unpacked))
     finally:
         packed.store(sorted(unpacked.items()))
         for shard in shards:
@@ -79,6 +80,21 @@ def _replies(chunks: pl.DataFrame, messages: list[str], chat: Chat, workshop: Wo
     replies = {message: bytes(reply).decode() for message, reply in packed.lookup(messages).items()}
     workshop.note(packed, chunks.filter(pl.col("text").is_in(list(replies))))
     return replies
+
+
+def _ask(chat: Chat, messages: list[str], keep: Callable[[str, str], None], replies: int) -> None:
+    """Keeps the good replies, and gives up on a model that mostly refuses. `replies` is how many it gave before."""
+    refusals = 0
+
+    def receive(message: str, reply: str) -> None:
+        nonlocal replies, refusals
+        if reply:
+            replies += 1
+            keep(message, reply)
+        elif (refusals := refusals + 1) > max(REFUSALS_TOLERATED, replies):
+            raise CupError("The chat model refuses most requests. Change profiles.chat_prompt or profiles.chat_model.")
+
+    chat.ask(messages, receive)
 
 
 METHOD = Method(

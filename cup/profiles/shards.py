@@ -42,9 +42,9 @@ def shards_of(reviews: pl.DataFrame, items: pl.DataFrame, settings: ProfileSetti
     """`reviews` are sorted by user. A remote method has one shard, since its estimate, rate and cap are the stage's."""
     method = METHODS[settings.method]
     size = pl.col("text").str.len_bytes().cast(pl.Int64) + BYTES_PER_REVIEW
-    before = (size.cum_sum() - size).first().over("user_id")
-    number = before * (not method.remote) // (MODEL_SHARD_BYTES if method.models else SHARD_BYTES)
-    lengths = reviews.select(number.alias("number"))["number"].rle().struct["len"]
+    before = reviews.select("user_id", bytes=size.cum_sum() - size).select(pl.col("bytes").first().over("user_id"))
+    numbers = before["bytes"] * (not method.remote) // (MODEL_SHARD_BYTES if method.models else SHARD_BYTES)
+    lengths = numbers.rle().struct["len"]
     parts = [reviews.slice(end - length, length) for length, end in zip(lengths, lengths.cum_sum(), strict=True)]
     rows = items.select("item_id").with_row_index()
     return [Shard(part, items[rows.join(part, on="item_id", how="semi")["index"].sort()]) for part in parts]
