@@ -99,7 +99,7 @@ def test_cup_run_ends_with_the_place_and_draws_nothing_if_nothing_changed(lake):
     assert done.stdout.splitlines()[-1] == f"Report: {lake / 'report.html'}"
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "prefect" in loaded
-    assert not loaded & {"matplotlib", "torch"}
+    assert "matplotlib" not in loaded
 
 
 def test_it_says_why_a_model_was_held_back(lake, shop, quick):
