@@ -35,7 +35,7 @@ class Directory:
         for word in sorted(set(folded.split()), key=lambda word: (-len(word), word))[:MOST_WORDS]:
             found = found.filter(found["words"].str.contains(word, literal=True))
         title = found["title"]
-        tiers = title == folded, title.str.starts_with(folded), found["words"].str.contains(f" {folded}", literal=True)
+        tiers = title == folded, title.str.starts_with(folded), title.str.contains(f" {folded}", literal=True)
         best = pl.concat([*(found.filter(tier).head(10 * limit) for tier in tiers), found.head(10 * limit)])
         rows = best.unique("work_id", keep="first", maintain_order=True)["row"].head(limit)
         return self._items[rows].select("item_id", "title", "author", "tags").to_dicts()

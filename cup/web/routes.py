@@ -6,7 +6,7 @@ from functools import partial
 from typing import Annotated, Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, HTTPException, Query, Request
 
 from cup.profiles.build import LIGHT_METHODS
 from cup.web import answers, messages
@@ -24,45 +24,52 @@ def api_routes(live: LiveModel) -> APIRouter:
     cores = os.cpu_count() or 1
     quick, slow = CapacityLimiter(min(cores, 4)), CapacityLimiter(min(max(cores // 2, 1), 4))
 
-    async def answer(queue: CapacityLimiter, ask: Callable[[Model], T]) -> T:
-        return await to_thread.run_sync(live.answer, ask, limiter=queue)
+    async def answer(request: Request, queue: CapacityLimiter, ask: Callable[[Model], T]) -> T:
+        waits = not queue.available_tokens
+        async with queue:
+            # The page drops a request as soon as more is typed.
+            if waits and await request.is_disconnected():
+                raise HTTPException(408, "The client left while the request was waiting.")
+            return await to_thread.run_sync(live.answer, ask)
 
     @api.get("/recommendations")
-    async def recommend_to_user(ask: Annotated[messages.KnownUserList, Query()]) -> messages.Recommendations:
+    async def recommend_to_user(
+        request: Request, ask: Annotated[messages.KnownUserList, Query()]
+    ) -> messages.Recommendations:
         """For a user that the model knows. Repeat a parameter to give a list."""
-        return await answer(slow if ask.evidence else quick, partial(answers.known_user_list, ask))
+        return await answer(request, slow if ask.evidence else quick, partial(answers.known_user_list, ask))
 
     @api.post("/recommendations")
-    async def recommend_to_anyone(ask: messages.AnyoneList) -> messages.Recommendations:
+    async def recommend_to_anyone(request: Request, ask: messages.AnyoneList) -> messages.Recommendations:
         """For free text, for a few reviews, or for a known user with an edited profile or long filters."""
         stored = ask.user is not None and ask.text is None and not ask.evidence
-        return await answer(quick if stored else slow, partial(answers.anyone_list, ask))
+        return await answer(request, quick if stored else slow, partial(answers.anyone_list, ask))
 
     @api.get("/profile")
-    async def profile_of_user(ask: Annotated[messages.KnownUserProfile, Query()]) -> messages.Profile:
+    async def profile_of_user(request: Request, ask: Annotated[messages.KnownUserProfile, Query()]) -> messages.Profile:
         """A known user's profile, and their reviews with its pieces marked."""
-        return await answer(slow if ask.method else quick, partial(answers.known_user_profile, ask))
+        return await answer(request, slow if ask.method else quick, partial(answers.known_user_profile, ask))
 
     @api.post("/profile")
-    async def profile_of_reviews(ask: messages.NewcomerProfile) -> messages.Profile:
+    async def profile_of_reviews(request: Request, ask: messages.NewcomerProfile) -> messages.Profile:
         """The profile that some reviews give."""
-        return await answer(slow, partial(answers.newcomer_profile, ask))
+        return await answer(request, slow, partial(answers.newcomer_profile, ask))
 
     @api.post("/reviews", openapi_extra=FILE_BODY)
     async def read_reviews(request: Request) -> messages.ReadReviews:
         """Reads a Goodreads library export, or one person's reviews as CSV or JSON Lines. Nothing is kept."""
-        return await answer(slow, partial(answers.read_file, await request.body()))
+        return await answer(request, slow, partial(answers.read_file, await request.body()))
 
     @api.get("/titles")
-    async def find_titles(ask: Annotated[messages.Lookup, Query()]) -> messages.Titles:
+    async def find_titles(request: Request, ask: Annotated[messages.Lookup, Query()]) -> messages.Titles:
         """Items whose title and author hold the typed words."""
-        items = await answer(quick, lambda model: model.directory.titles(ask.q, ask.limit))
+        items = await answer(request, quick, lambda model: model.directory.titles(ask.q, ask.limit))
         return messages.Titles.model_validate({"items": items})
 
     @api.get("/users")
-    async def find_users(ask: Annotated[messages.Lookup, Query()]) -> messages.Users:
+    async def find_users(request: Request, ask: Annotated[messages.Lookup, Query()]) -> messages.Users:
         """Ids that hold the typed text or, with none, a few at random."""
-        return messages.Users(users=await answer(quick, lambda model: model.directory.users(ask.q, ask.limit)))
+        return messages.Users(users=await answer(request, quick, lambda model: model.directory.users(ask.q, ask.limit)))
 
     @api.get("/model")
     async def describe_model() -> messages.About:

@@ -37,7 +37,12 @@ def web_lake(prefect_server, shop, quick, tmp_path_factory):
     items.write_ndjson(folder / "items.jsonl")
     for seed in (0, 1):
         files = folder / "reviews.csv", folder / "items.jsonl"
-        cup.run(*files, lake=folder / "lake", settings=quick | {"train.seed": seed}, publish_anyway=True)
+        cup.run(
+            *files,
+            lake=folder / "lake",
+            settings=quick | {"train.seed": seed, "train.learning_rate": 1e-3},
+            publish_anyway=True,
+        )
     return folder / "lake"
 
 

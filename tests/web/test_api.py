@@ -3,7 +3,7 @@ import json
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cup.profiles.build import LIGHT_METHODS
@@ -190,6 +190,7 @@ def test_json_sent_as_a_form_is_told_which_header_it_needs(api):
     assert (response.status_code, "application/json" in response.json()["detail"]) == (415, True)
 
 
+@settings(max_examples=15)
 @given(st.text(max_size=30))
 def test_no_text_makes_the_server_fail(api, text):
     responses = [

@@ -18,7 +18,7 @@ export function showProfile(text, edited) {
 
 export function showTokens(tokens, budget) {
   const over = tokens > budget;
-  Object.assign(byId("meter"), { max: budget, value: tokens });
+  byId("meter").style.width = `${Math.min(100, (100 * tokens) / budget)}%`;
   byId("tokens").textContent = `${tokens} of ${budget} tokens${over ? ": the end is not read" : ""}`;
   byId("tokens").classList.toggle("over", over);
 }

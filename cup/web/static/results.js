@@ -6,7 +6,6 @@ import { byId, count, debounced, element, isolated, tell } from "./dom.js";
 const PAGE = 10;
 const MOST = 100;
 const TAGS_SHOWN = 4;
-const SENTENCES_SHOWN = 2;
 
 export class Results {
   #requests = new Newest();
@@ -123,16 +122,15 @@ function movement(item, before) {
 }
 
 function reasons(evidence) {
-  const sentences = evidence.filter(({ kind }) => kind === "sentence").slice(0, SENTENCES_SHOWN);
+  const strongest = evidence.find(({ kind }) => kind === "sentence");
   const liked = evidence.filter(({ kind }) => kind === "item");
   if (!evidence.length) return null;
   return element(
     "dl",
     { class: "why", "aria-label": "Why" },
-    sentences.length && element("dt", {}, "They wrote"),
-    sentences.map(({ text }) => element("dd", { class: "clamped" }, "“", isolated(text), "”")),
+    strongest && [element("dt", {}, "Profile"), element("dd", { class: "clamped" }, "“", isolated(strongest.text), "”")],
     liked.length && [
-      element("dt", {}, "They liked"),
+      element("dt", {}, "Liked"),
       element("dd", {}, liked.flatMap(({ text }, place) => [place && " · ", isolated(text)])),
     ],
   );

@@ -80,7 +80,7 @@ function passages(parts, folded) {
     const text = part.text.replace(/\s+/g, " ");
     if (!isLongGap(part) || text.length <= 2 * CONTEXT) return text;
     const start = text.slice(0, parts.length === 1 ? 2 * CONTEXT : CONTEXT).replace(/ \S*$/, "");
-    return `${start} … ${place === parts.length - 1 ? "" : text.slice(-CONTEXT).replace(/^\S* /, "")}`;
+    return `${start} […] ${place === parts.length - 1 ? "" : text.slice(-CONTEXT).replace(/^\S* /, "")}`;
   });
 }
 
