@@ -12,6 +12,8 @@ from cup.errors import CupError
 
 # A spreadsheet runs a cell that starts with one of these, even after white space.
 FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+# One that splits on semicolons or tabs finds cells in the middle of a text. Bullets and smileys can do no harm there.
+INNER_FORMULA = r"([;\t\r\n])(=|[+\-@][^\s(|]+[(|])"
 
 
 def _write_csv(table: pl.DataFrame, path: Path) -> None:
@@ -24,10 +26,9 @@ def _write_csv(table: pl.DataFrame, path: Path) -> None:
         for name, kind in table.schema.items()
         if kind.is_nested()
     ]
-    # Quoted, or a spreadsheet that splits on semicolons would find a cell's start in the middle of a text.
-    table.with_columns(nested).with_columns(cs.string().str.replace(FORMULA, "'$1")).write_csv(
-        path, quote_style="non_numeric"
-    )
+    text = (cs.string() | cs.categorical() | cs.enum()).cast(pl.String)
+    inert = text.str.replace_all(INNER_FORMULA, "${1}'$2").str.replace(FORMULA, "'$1")
+    table.with_columns(nested).with_columns(inert).write_csv(path, quote_style="non_numeric")
 
 
 WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {

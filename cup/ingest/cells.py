@@ -4,6 +4,9 @@ import polars as pl
 
 # How databases, spreadsheets and pandas spell "no value". Ids and text are never read this way: NA is a name.
 NO_VALUE = ["", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "\\n"]
+STRUCTURE = r'^(?:\{"[^"]*": ?.*\}|\["[^"]*"(?:, ?"[^"]*")+\])$'
+# Like 9.78014E+12, which many different ids have become.
+ROUNDED = r"^\d[.,]\d+E\+[12]\d$"
 
 
 def as_id(column: str) -> pl.Expr:
@@ -11,9 +14,17 @@ def as_id(column: str) -> pl.Expr:
     return pl.when(text != "").then(text)
 
 
-def is_structure(ids: pl.Series) -> pl.Series:
-    """A JSON list or object where one value belongs."""
-    return ids.str.contains(r'^(?:\{"[^"]*": ?.*\}|\["[^"]*"(?:, ?"[^"]*")+\])$')
+def id_problem(column: str) -> pl.Expr:
+    """Why a cleaned id cannot be used, or null."""
+    ids, name = pl.col(column), column.replace("_", " ")
+    return (
+        pl.when(ids.is_null())
+        .then(pl.lit(f"no {name}"))
+        .when(ids.str.contains(STRUCTURE))
+        .then(pl.lit(f"the {name} is a list or an object"))
+        .when(ids.str.contains(ROUNDED))
+        .then(pl.lit(f"a spreadsheet has rounded the {name} (export ids as text)"))
+    )
 
 
 def tidy(cells: pl.Series) -> pl.Series:
@@ -24,4 +35,4 @@ def tidy(cells: pl.Series) -> pl.Series:
 
 def quoted(column: str) -> pl.Expr:
     """The start of a cell, for a message."""
-    return pl.format("'{}'", pl.col(column).str.head(80))
+    return pl.format("'{}'", pl.col(column).str.head(80).str.replace_all("\n", " "))

@@ -14,7 +14,7 @@ from cup.ingest.typed_file import open_parquet
 
 PARQUET, ZIP = b"PAR1", b"PK\x03\x04"
 # After a comment or a code fence too, so that the JSON reader can name that line as the fault.
-JSON = re.compile(rb"""\s*((//|#|```).*\n\s*)?(\{\s*["'}]|\{\s*u'|\[\s*[\[{\]])""")
+JSON = re.compile(rb"""\s*((//|#|```).*\n\s*)?(\{\s*["'}]|\{\s*u'|\[\s*([\[{\]]|"[^"\n]*"\s*[,\]]|\d+\s*,))""")
 UNREAD = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|\x1f\x8b|.{257}ustar[ \x00]": "an archive. Unpack it first",

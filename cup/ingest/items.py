@@ -5,13 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 
 from cup.errors import CupError
-from cup.ingest.cells import as_id
+from cup.ingest.cells import as_id, id_problem
 from cup.ingest.layout import Source
 from cup.ingest.lists import STRINGS, as_lists, joined
 from cup.ingest.text import clean_text
 from cup.tables import ITEMS
-
-ROUNDED = r"^\d[.,]\d+E\+\d\d$"
 
 
 def cleaned_items(source: Source) -> Iterator[pl.DataFrame]:
@@ -25,15 +23,15 @@ def cleaned_items(source: Source) -> Iterator[pl.DataFrame]:
         rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in ITEMS if name not in rows)
         author = clean_text(joined(rows["author"], ", "))
         isbn = bare_isbn(pl.col("isbn"))
-        yield rows.select(
+        yield rows.with_columns(item_id=as_id("item_id")).select(
             "line",
-            problem=pl.coalesce("problem", pl.when(as_id("item_id").is_null()).then(pl.lit("no item id"))),
-            item_id=as_id("item_id"),
+            problem=pl.coalesce("problem", id_problem("item_id")),
+            item_id="item_id",
             title=clean_text(rows["title"]),
             tags=tidy_tags(as_lists(rows["tags"], split=True)),
             description=clean_text(joined(rows["description"], "\n")),
             author=pl.when(author != "").then(author),
-            work_id=pl.coalesce(as_id("work_id"), as_id("item_id")),
+            work_id=pl.coalesce(as_id("work_id"), "item_id"),
             isbn=pl.when(isbn != "").then(isbn),
         )
 
@@ -56,8 +54,6 @@ def fullest(items: pl.DataFrame) -> pl.DataFrame:
     """One row for each item_id, sorted. Of repeated rows the one that says most stands, whatever their order."""
     repeated = items["item_id"].is_duplicated()
     if repeated.any():
-        for item_id in items.filter(repeated & items["item_id"].str.contains(ROUNDED))["item_id"].head(1):
-            raise CupError(f"Several items have the id {item_id}: a spreadsheet has rounded it. Export ids as text.")
         tags = pl.col("tags").list.join("\0")
         size = pl.sum_horizontal(pl.col("title", "description", "author").str.len_bytes(), tags.str.len_bytes())
         ranked = items.filter(repeated).sort(size, tags, "title", "description", "author", "work_id", "isbn")

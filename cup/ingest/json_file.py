@@ -70,12 +70,27 @@ def _read(part: _Records, fields: Fields, name: str) -> pl.DataFrame:
         try:
             cells = pl.read_ndjson(part.data, schema=schema)
             if cells.height == count:
+                cells = _with_exact_lists(cells, part.data)
                 return batch(cells, fields, part.numbers or pl.int_range(part.first, part.first + count, eager=True))
         except pl.exceptions.PolarsError:
             pass
     lines, numbers, problems = _mended(part, name)
-    cells = pl.read_ndjson(b"\n".join(lines), schema=schema) if lines else pl.DataFrame(schema=schema)
+    data = b"\n".join(lines)
+    cells = _with_exact_lists(pl.read_ndjson(data, schema=schema), data) if lines else pl.DataFrame(schema=schema)
     return batch(cells, fields, numbers, problems)
+
+
+def _with_exact_lists(cells: pl.DataFrame, data: bytes) -> pl.DataFrame:
+    """Polars writes a list or an object as JSON without escaping its backslashes, so those are written again."""
+    lines = None
+    for column in cells:
+        nested = column.str.starts_with("[") | column.str.starts_with("{")
+        if nested.any() and (places := (nested & column.str.contains("\\", literal=True)).arg_true()).len():
+            lines = lines or data.split(b"\n")
+            values = [LENIENT_JSON.decode(lines[place].decode())[column.name] for place in places]
+            exact = [value if isinstance(value, str) else to_json(value).decode() for value in values]
+            cells = cells.with_columns(column.scatter(places, exact))
+    return cells
 
 
 def _names(part: _Records, name: str) -> dict[str, None]:

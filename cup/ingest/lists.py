@@ -11,6 +11,9 @@ from cup.ingest.literals import parse_value
 STRINGS = pl.List(pl.String)
 _STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-cA-Ce-fE-F][0-9a-fA-F]{3})*"'
 FLAT_JSON = rf"^\[ ?(?:{_STRING}(?:, ?{_STRING})*)? ?\]$"
+_FIELD = rf'"[a-z_]+": ?(?:{_STRING}|\d+)'
+_NAMED = rf'\{{(?:{_FIELD}, ?)*"name": ?{_STRING}\}}'
+NAMED_JSON = rf"^\[{_NAMED}(?:, ?{_NAMED})*\]$"
 STRUCTURED = r"""^(?:\[\s*(?:u?["']|[\[{]|null|None)(?s:.*)\]|\{\s*["'](?s:.*)\})$"""
 # NumPy prints an array of strings with no commas, and Python would read that as one string.
 NUMPY_GAP = re.compile(r"""(?<=[^\s,\[\\]['"])\s+(?=['"])""")
@@ -21,8 +24,8 @@ def as_lists(cells: pl.Series, split: bool) -> pl.Series:
     if cells.dtype == STRINGS:
         return cells
     cells = cells.str.strip_chars().fill_null("[]")
-    flat = cells.str.contains(FLAT_JSON)
-    odd = cells.filter(~flat & cells.str.contains(STRUCTURED)).unique()
+    flat, named = cells.str.contains(FLAT_JSON), cells.str.contains(NAMED_JSON)
+    odd = cells.filter(~flat & ~named & cells.str.contains(STRUCTURED)).unique()
     cell = pl.col("cell")
     parsed = cell.replace_strict(
         odd, pl.Series([_parse(text) for text in odd], dtype=STRINGS), default=None, return_dtype=STRINGS
@@ -34,8 +37,9 @@ def as_lists(cells: pl.Series, split: bool) -> pl.Series:
         for separator in ";|":
             plain = pl.when(bare.str.contains(separator, literal=True)).then(bare.str.split(separator)).otherwise(plain)
     from_json = pl.when(flat).then(cell).str.json_decode(STRINGS)
-    readings = [from_json, parsed, plain] if odd.len() else [from_json, plain]
-    return cells.to_frame("cell").select(pl.coalesce(readings)).to_series()
+    objects = pl.when(named).then(cell).str.json_decode(pl.List(pl.Struct({"name": pl.String})))
+    names = objects.list.eval(pl.element().struct["name"])
+    return cells.to_frame("cell").select(pl.coalesce(from_json, names, parsed, plain)).to_series()
 
 
 def joined(cells: pl.Series, separator: str) -> pl.Series:

@@ -17,7 +17,7 @@ from cup.ingest.reviews import ReviewCleaner, latest
 from cup.ingest.roles import ITEM_FILES, REVIEW_FILES
 from cup.ingest.sources import InputFile, Inputs, as_polars, local_files
 from cup.ingest.streams import Dialect
-from cup.settings.ingest import IngestSettings
+from cup.settings.ingest import IngestSettings, RatingScale
 from cup.tables import ITEMS, REVIEWS
 
 READER = "reader"
@@ -50,16 +50,23 @@ def read_items(places: Any, settings: IngestSettings) -> pl.DataFrame:
     return fullest(pl.concat(parts))
 
 
-def read_reader_reviews(source: Any, items: pl.DataFrame, settings: IngestSettings) -> ReaderReviews:
-    """One person's reviews from a path or a frame, with or without a user column, or a Goodreads library export."""
+def read_reader_reviews(
+    source: Any, items: pl.DataFrame, settings: IngestSettings, usual_scale: RatingScale = "auto"
+) -> ReaderReviews:
+    """One person's reviews from a path or a frame, with or without a user column, or a Goodreads library export.
+
+    `usual_scale` is that of the model's own reviews. It settles whether a 1 is one star or a thumb up.
+    """
     parts, problems, read = [], [], 0
     ratings = Ratings(settings)
+    # The reader's file comes from another program than the shop's.
+    dialect = Dialect(separator=settings.separator)
     with _given(source) as inputs:
         for data in inputs:
-            # The reader's file comes from another program than the shop's.
-            opened = open_source(data, READER_FILES, settings, Dialect(separator=settings.separator))
+            opened = open_source(data, READER_FILES, settings, dialect)
             if opened.layout is LIBRARY:
                 ratings = Ratings(IngestSettings(rating_scale="stars"))
+                opened = open_source(data, READER_FILES, ratings.settings, dialect)
             cleaner = ReviewCleaner(opened, ratings)
             for cells in opened.batches():
                 read += cells.height
@@ -79,11 +86,22 @@ def read_reader_reviews(source: Any, items: pl.DataFrame, settings: IngestSettin
     rows = pl.concat(parts)
     if (users := rows["user_id"].n_unique()) > 1:
         raise CupError(f"The reviews are by {users:,} different users. Give one person's reviews.")
-    if not ratings.has_thumbs and not ratings.values - ({0} if ratings.scale == "stars" else set()):
-        ratings = Ratings(IngestSettings(rating_scale="none"))  # Someone who rates nothing liked what they list.
     works = items.select("item_id", "work_id").filter(items["item_id"].is_in(rows["item_id"].implode()))
     known = rows.join(works, on="item_id")
-    return ReaderReviews(latest(ratings.settle(known)).select(REVIEWS.names()), read, known.height, problems)
+    reviews = latest(_settled(known, ratings, usual_scale))
+    return ReaderReviews(reviews.select(REVIEWS.names()), read, known.height, problems)
+
+
+def _settled(rows: pl.DataFrame, ratings: Ratings, usual_scale: RatingScale) -> pl.DataFrame:
+    def on(scale: RatingScale) -> Ratings:
+        return replace(ratings, settings=ratings.settings.model_copy(update={"rating_scale": scale}))
+
+    if ratings.settings.rating_scale == "auto" and usual_scale in ("stars", "thumbs") and ratings.values <= {-1, 0, 1}:
+        ratings = on(usual_scale)
+    settled = ratings.settle(rows)
+    # Someone who rates nothing liked what they list.
+    rates_nothing = settled["rating"].is_null().all() and not ratings.has_thumbs and ratings.values <= {0}
+    return on("none").settle(rows) if rates_nothing else settled
 
 
 def _problems(source: Source, rows: pl.DataFrame) -> list[str]:

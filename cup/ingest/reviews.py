@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from cup.ingest.cells import as_id, is_structure, quoted
+from cup.ingest.cells import as_id, id_problem, quoted
 from cup.ingest.layout import Source
 from cup.ingest.ratings import Ratings
 from cup.ingest.text import clean_text, with_headline
@@ -29,25 +29,21 @@ class ReviewCleaner:
         text = clean_text(rows["text"])
         if self._source.fields.get("headline"):
             text = with_headline(clean_text(rows["headline"]), text)
-        cleaned = rows.select(
+        unreadable = [
+            (rating["unreadable"], pl.format("unreadable rating {}", quoted("rating"))),
+            (bad_time, pl.format("unreadable time {} (see ingest.time_format)", quoted("timestamp"))),
+        ]
+        reasons = [pl.when(found).then(reason) for found, reason in unreadable if found.any()]
+        return rows.select(
             "line",
-            "problem",
             "user_id",
             "item_id",
+            problem=pl.coalesce("problem", id_problem("user_id"), id_problem("item_id"), *reasons),
             number=rating["number"],
             thumb=rating["thumb"],
             text=text,
             timestamp=times,
         )
-        faults = [
-            (cleaned["user_id"].is_null(), pl.lit("no user id")),
-            (cleaned["item_id"].is_null(), pl.lit("no item id")),
-            (is_structure(cleaned["user_id"]), pl.lit("the user id is a list or an object")),
-            (rating["unreadable"], pl.format("unreadable rating {}", quoted("rating"))),
-            (bad_time, pl.format("unreadable time {} (see ingest.time_format)", quoted("timestamp"))),
-        ]
-        reasons = [pl.when(found).then(reason) for found, reason in faults if found.any()]
-        return cleaned.with_columns(rows.select(pl.coalesce("problem", *reasons))) if reasons else cleaned
 
 
 def latest(reviews: pl.DataFrame) -> pl.DataFrame:

@@ -123,8 +123,13 @@ def _files_at(place: str, downloads: Path) -> list[InputFile]:
     if _is_url(place):
         return [_download(place, Path(tempfile.mkdtemp(dir=downloads)) / "download")]
     path = _existing(place)
-    if not path.is_dir():
+    if path.is_file():
         return [InputFile(path, path.name)]
+    if not path.is_dir():
+        # A pipe can be read only once.
+        with path.open("rb") as pipe, tempfile.NamedTemporaryFile(dir=downloads, delete=False) as copy:
+            shutil.copyfileobj(pipe, copy)
+        return [InputFile(Path(copy.name), path.name)]
     names = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
     files = [InputFile(path / name, name.as_posix()) for name in names if _is_data(name)]
     if not files:

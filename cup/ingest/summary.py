@@ -53,4 +53,4 @@ class IngestSummary(BaseModel):
         if self.first_rejected:
             lines.append("Rejected rows (`cup export rejected --out FILE` lists them all):")
             lines += [f"  {row.sentence()}" for row in self.first_rejected]
-        return lines
+        return [line.replace("\n", " ") for line in lines]

@@ -52,14 +52,17 @@ def _header(book: CalamineWorkbook, title: str, fit: HeaderFit) -> tuple[int, li
 
 
 def _rows(book: CalamineWorkbook, title: str) -> Iterator[tuple[int, list[str]]]:
-    sheet = book.get_sheet_by_name(title)
+    sheet = book.get_sheet_by_name(title, load_merged_cells=False)
     if sheet.start is not None:
         for number, row in enumerate(sheet.iter_rows(), 1):
             yield number, [_as_text(cell) for cell in row]
 
 
 def _as_text(cell: object) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
+    if isinstance(cell, float) and cell.is_integer():
+        # Excel keeps 15 digits, so a longer number is spelled as the rounded one that it is.
+        return str(int(cell)) if abs(cell) < 1e15 else f"{cell:.14E}"
+    return str(cell).strip()
 
 
 def _check_size(source: Path | io.BytesIO, name: str, size: int) -> None:
