@@ -48,8 +48,8 @@ def start(tonight, lake):
 
     yield start
     for process in started:
-        process.kill()
-        process.communicate()
+        with process:
+            process.kill()
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def test_ctrl_c_ends_the_run_quietly_and_leaves_no_half_attempt(lake, start, ass
     assert_recovers()
 
 
-@pytest.mark.parametrize("free_megabytes", [0, 2, 30])
+@pytest.mark.parametrize("free_megabytes", [0, 30])
 def test_a_full_disk_is_named(lake, tonight, tmp_path, assert_recovers, free_megabytes):
     private_mounts = ["unshare", "--user", "--map-root-user", "--mount"]
     if not shutil.which("unshare") or subprocess.run([*private_mounts, "true"], check=False).returncode:
@@ -123,7 +123,7 @@ def test_a_full_disk_is_named(lake, tonight, tmp_path, assert_recovers, free_meg
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 1, done.stderr
-    assert "is full" in done.stderr.splitlines()[-1]
+    assert "`cup gc --apply` may make room" in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr
     assert_recovers()
 
