@@ -63,7 +63,9 @@ def widened(lake, small, size, seed):
             Vectors(vectors.dense + noise, vectors.sparse).save(path)
 
     return lake.produce(
-        Recipe(stage="publish", version=0, settings={"size": size, "seed": seed}), "publish", write
+        Recipe(stage="publish", version=0, settings={"size": size, "seed": seed}, inputs={"of": small.key}),
+        "publish",
+        write,
     ).artifact
 
 

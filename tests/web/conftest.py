@@ -9,7 +9,8 @@ import pytest
 
 import cup
 
-MARKUP = "<script>window.ran = true</script><img src=x onerror='window.ran = true'>"
+# Ingest takes ordinary tags out of prose. These pass it, and a browser would still run them.
+MARKUP = "<script/x>window.ran = true</script/x><svg onload='window.ran = true'>"
 
 
 @pytest.fixture(scope="session")
@@ -22,16 +23,14 @@ def web_lake(prefect_server, shop, quick, tmp_path_factory):
     """Two published versions of a shop with markup in ids, titles, tags and reviews. Only read it."""
     folder = tmp_path_factory.mktemp("web")
     reviews, items = (pl.read_parquet(shop / f"{name}.parquet") for name in ("reviews", "items"))
-    # Ingest strips tags from prose, so they are written as entities, which it decodes.
-    entities = MARKUP.replace("<", "&lt;").replace(">", "&gt;")
     marked = reviews.filter(user_id="reader-001").with_columns(
-        user_id=pl.lit(MARKUP), text=pl.lit(f"Dragons wrote {entities} on the castle wall. ") + pl.col("text")
+        user_id=pl.lit(MARKUP), text=pl.lit(f"Dragons wrote {MARKUP} on the castle wall. ") + pl.col("text")
     )
     stray = reviews.head(1).with_columns(item_id=pl.lit(MARKUP))
     items = items.with_columns(
-        title=pl.col("title") + f" {entities}",
-        author=pl.col("author") + f" {entities}",
-        description=pl.col("description") + f" {entities}",
+        title=pl.col("title") + f" {MARKUP}",
+        author=pl.col("author") + f" {MARKUP}",
+        description=pl.col("description") + f" {MARKUP}",
     )
     pl.concat([reviews, marked, stray]).write_csv(folder / "reviews.csv")
     items.write_ndjson(folder / "items.jsonl")
@@ -40,7 +39,7 @@ def web_lake(prefect_server, shop, quick, tmp_path_factory):
         cup.run(
             *files,
             lake=folder / "lake",
-            settings=quick | {"train.seed": seed, "train.learning_rate": 1e-3},
+            settings=quick | {"train.seed": seed},
             publish_anyway=True,
         )
     return folder / "lake"
@@ -54,6 +53,14 @@ def own_lake(web_lake, tmp_path):
 @pytest.fixture(scope="session")
 def recommender(web_lake):
     return cup.Recommender.open(web_lake)
+
+
+@pytest.fixture(scope="session")
+def explained_user(recommender):
+    """One whose first recommendation has evidence, which so small a model does not give everybody."""
+    return next(
+        user for user in recommender.users[1:] if len(recommender.recommend(user, 1, evidence=True)["evidence"][0])
+    )
 
 
 @pytest.fixture(scope="session")

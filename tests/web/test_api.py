@@ -46,9 +46,11 @@ def test_get_and_post_give_the_recommenders_list(api, recommender, options):
     assert_same(api.post("/api/recommendations", json={"user": USER, **options}), expected)
 
 
-def test_an_item_comes_with_its_own_details_and_evidence(api, recommender):
-    items = api.get("/api/recommendations", params={"user": USER, "evidence": True}).json()["items"]
-    expected = recommender.recommend(USER, evidence=True).join(recommender.items, on="item_id", maintain_order="left")
+def test_an_item_comes_with_its_own_details_and_evidence(api, recommender, explained_user):
+    items = api.get("/api/recommendations", params={"user": explained_user, "evidence": True}).json()["items"]
+    expected = recommender.recommend(explained_user, evidence=True).join(
+        recommender.items, on="item_id", maintain_order="left"
+    )
     assert any(item["evidence"] for item in items)
     for item, row in zip(items, expected.to_dicts(), strict=True):
         assert all(item[name] == row[name] for name in ("author", "tags", "description"))

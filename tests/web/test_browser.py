@@ -26,20 +26,19 @@ def is_too_wide(page):
     return page.evaluate("document.documentElement.scrollWidth > innerWidth")
 
 
-def test_a_reader_is_shown_with_highlights_tokens_and_evidence(page, address, recommender):
+def test_a_reader_is_shown_with_highlights_tokens_and_evidence(page, address, recommender, explained_user):
     page.goto(address)
     expect(page.locator("#results > li")).to_have_count(10)
-    page.get_by_role("combobox", name="Reader").fill("der-00")
-    page.get_by_role("option", name=USER).click()
-    profile, lists = recommender.profile(USER), recommender.recommend(USER, evidence=True)
+    page.get_by_role("combobox", name="Reader").fill(explained_user[3:])
+    page.get_by_role("option", name=explained_user).click()
+    profile, lists = recommender.profile(explained_user), recommender.recommend(explained_user, evidence=True)
     expect_list(page, lists)
     expect(page.locator("#profile")).to_have_value(profile.text)
     expect(page.locator("#tokens")).to_have_text(f"{profile.tokens} of 128 tokens")
     assert sorted(page.locator("#reviews mark").all_inner_texts()) == sorted(profile.pieces["text"])
-    place, clues = next((place, clues) for place, clues in enumerate(lists["evidence"].to_list()) if clues)
-    expect(page.locator("#results > li").nth(place).locator(".why")).to_contain_text(clues[0]["text"])
+    expect(page.locator("#results > li").first.locator(".why")).to_contain_text(lists["evidence"][0][0]["text"])
     page.get_by_role("button", name="Show more").click()
-    expect_list(page, recommender.recommend(USER, 20))
+    expect_list(page, recommender.recommend(explained_user, 20))
     assert all(url.startswith(address) for url in page.requested)
 
 
@@ -128,7 +127,7 @@ def test_markup_in_the_data_stays_text_on_the_page(page, address, markup):
     expect(page.locator("#results-heading")).to_contain_text(markup)
     page.get_by_role("combobox", name="Reader").fill("script")
     expect(page.get_by_role("listbox").get_by_role("option")).to_have_text(markup)
-    assert page.locator("main script, main img").count() == 0
+    assert page.locator("main script, main svg").count() == 0
 
 
 def test_waiting_failures_and_late_answers_are_handled(page, address, recommender):
@@ -183,6 +182,6 @@ def test_the_report_opens_offline_with_its_charts_and_markup_as_text(page, cli, 
     reader = page.locator(".reader", has=page.locator("h3", has_text=markup))
     for place in ("blockquote", "li"):
         expect(reader.locator(place).first).to_contain_text(markup)
-    assert page.locator("script").count() == 0
+    assert page.locator("script, svg").count() == 0
     page.set_viewport_size({"width": 320, "height": 640})
     assert not is_too_wide(page)
