@@ -45,7 +45,7 @@ def run_steps(request: Request, remember: bool = True) -> RunResult:
     progress = create_progress_artifact(0, description="Steps done")
     run, first = ingest.with_options(task_run_name="ingest")(request)
     if remember:
-        run = with_lineage(lake, run, first.artifact, request.force)
+        run = with_lineage(lake, run, first.artifact, forced=request.steps if request.force else [])
     else:
         run = run.model_copy(update={"parent": None})
     done, built = run.inherited | {"ingest": first.artifact}, [] if first.reused else ["ingest"]

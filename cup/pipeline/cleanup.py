@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
@@ -17,6 +18,8 @@ from cup.pipeline.run import runs
 from cup.pipeline.status import statuses
 
 KEPT_VERSIONS = 3
+UNFINISHED_WORK = timedelta(days=7)
+"""How long the cached texts of a stage that stopped half-way, such as paid replies, wait for its next attempt."""
 
 
 class LakeInUse(PassingFault):
@@ -89,12 +92,18 @@ def _plan(lake: Lake, keep: int) -> Cleanup:
                 thinned[key] = places
                 cleanup.freed[shard.label] -= int((places["end"] - places["start"]).sum())
         cleanup.thinned.append((cache, thinned))
+    cleanup.whole_shards += _unfinished_work(lake)
     staying = {artifact.folder for artifact in [*cleanup.kept.values(), *cleanup.whole_shards]}
     for name, size in lake.storage.sizes("data").items():
         folder = "/".join(name.split("/")[:2])
         if folder not in staying and (label := label_of(folder)):
             cleanup.freed[label] += size
     return cleanup
+
+
+def _unfinished_work(lake: Lake) -> list[Artifact]:
+    needed, since = {ref for made in lake.manifests() for ref in made.needs}, datetime.now(UTC) - UNFINISHED_WORK
+    return [shard for shard in lake.manifests(CACHE) if shard.ref not in needed and shard.created > since]
 
 
 def _apply(lake: Lake, cleanup: Cleanup) -> None:

@@ -16,7 +16,7 @@ MOST_CHANGE = 0.1
 RECENT_RUNS = 20
 
 
-def with_lineage(lake: Lake, run: Run, ingested: Artifact, force: bool) -> Run:
+def with_lineage(lake: Lake, run: Run, ingested: Artifact, forced: list[str]) -> Run:
     """Data that a recent run has seen keeps that run's parent, so that its artifacts are found again."""
     data = hash_json([ingested.files[f"{table}.parquet"].hash for table in ("reviews", "items")])
     run = run.model_copy(update={"data": data, "parent": None})
@@ -28,7 +28,7 @@ def with_lineage(lake: Lake, run: Run, ingested: Artifact, force: bool) -> Run:
         return warm
     # The parent was cleaned up or damaged, which only matters if something has to be built from it.
     is_trained = next(status.artifact for status in statuses(lake, warm) if status.step.name == "train")
-    return warm if is_trained and not force else run
+    return warm if is_trained and not {"split", "train"} & set(forced) else run
 
 
 def _kept(run: Run, same_data: list[Run]) -> Parent | None:

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -7,6 +9,8 @@ from cup.hashing import hash_text
 from cup.lake.lake import Lake
 from cup.lake.lease import running
 from cup.lake.published import roll_back
+from cup.lake.text_cache import TextCache
+from cup.pipeline import cleanup
 from cup.pipeline.cleanup import LakeInUse, collect_garbage
 
 
@@ -79,3 +83,13 @@ def test_an_unfinished_run_keeps_the_text_work_that_it_will_need(lake):
 def test_nothing_is_touched_during_a_run(lake):
     with running(Lake(lake).storage), pytest.raises(LakeInUse):
         collect_garbage(Lake(lake), apply=True)
+
+
+def test_paid_replies_of_an_unfinished_stage_wait_for_its_next_attempt(lake, monkeypatch):
+    replies = TextCache(store := Lake(lake), "replies", {})
+    replies.store([("a review", b"its reply")])
+    collect_garbage(store, keep=1, apply=True)
+    assert replies.missing(["a review"]) == []
+    monkeypatch.setattr(cleanup, "UNFINISHED_WORK", timedelta(0))
+    collect_garbage(store, keep=1, apply=True)
+    assert replies.missing(["a review"]) == ["a review"]

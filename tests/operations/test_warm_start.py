@@ -60,6 +60,7 @@ def test_a_small_change_starts_warm_and_pays_only_for_what_changed(night, first,
 
     collect_garbage(Lake(lake), keep=1, apply=True)
     assert night(1).built == []
+    assert cup.run(lake=lake, only="profiles", force=True).built == ["profiles", "refit-profiles"]
     reseeded = night(1, **{"train.seed": 1})
     assert "start" not in reseeded.artifacts["train"].recipe.inputs
     assert "profiles" not in reseeded.built
