@@ -1,6 +1,6 @@
 """A grid of settings, and the one table that compares its variants."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -49,7 +49,16 @@ def variants(base: Settings, grid: Grid, one_at_a_time: bool = False) -> dict[st
         settings = load_settings(changes, base=base)
         label = " ".join(f"{name}={value}" for name, value in changes.items()) or "base"
         labels.setdefault(settings.model_dump_json(), (label, settings))
-    return dict(labels.values())
+    return dict(_baselines_once(labels.values()))
+
+
+def _baselines_once(labelled: Iterable[tuple[str, Settings]]) -> Iterator[tuple[str, Settings]]:
+    """Baselines know nothing of profiles or training, so only the first variant on the same data pays for them."""
+    seen = set()
+    for label, settings in labelled:
+        data = settings.model_dump_json(include={"ingest", "split", "encode", "evaluate"})
+        yield label, load_settings({"evaluate.baselines": []}, base=settings) if data in seen else settings
+        seen.add(data)
 
 
 def store_comparison(lake: Lake, results: Mapping[str, Done], settings: Settings) -> Artifact:
