@@ -1,14 +1,13 @@
-"""Load on `cup serve` over loopback, with synthetic data and the default encoder.
+"""Load on `cup serve` over loopback, with a model that a real run trains on synthetic data.
 
-A real run trains on a small shop. Its model is then widened to the full size with generated items, which are really
-indexed, and with shaken copies of its vectors. Each request costs what it would with a model trained at that size.
+The encoder is the default one, so new text costs what it really does. To keep the run short, it reads only the first
+words of each item and trains for one epoch; neither changes the work that a request needs.
 """
 
 import itertools
 import json
 import os
 import random
-import shutil
 import subprocess
 import tempfile
 import threading
@@ -20,7 +19,6 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
-import polars as pl
 import typer
 
 import cup
@@ -28,59 +26,9 @@ from benchmarks.generated import shop
 from benchmarks.measure import CUP
 from cup.lake import published
 from cup.lake.lake import Lake
-from cup.lake.manifest import Recipe
-from cup.ranking.bm25 import SearchIndex, documents_of
-from cup.ranking.vectors import Vectors
 
-TRAINED = 200
+SETTINGS = {"encode.item_tokens": 8, "train.epochs": 1, "train.refit_epochs": 1, "evaluate.protocols": ["full"]}
 CLIENTS, LONGEST_SWAP_SECONDS, LOAD_SECONDS = 32, 120, 3
-
-
-def widened(lake, small, size, seed):
-    """A model with `size` items and users. The added ids sort after the trained ones, so rows keep their places."""
-    chance = np.random.default_rng(seed)
-
-    def copies(name):
-        table, times = lake.table(small, name), pl.DataFrame({"copy": range(size // TRAINED)})
-        named = pl.format("{}-{}", pl.col("copy").cast(pl.String).str.zfill(6), "user_id")
-        return times.join(table, how="cross", maintain_order="left_right").with_columns(user_id=named).drop("copy")
-
-    def write(attempt):
-        shutil.copytree(lake.storage.root / small.folder, attempt.folder, dirs_exist_ok=True)
-        attempt.details.update(small.details)
-        items = lake.table(small, "items")
-        ids = "more-" + pl.col("item_id")
-        more = shop(1, size - len(items), 1, seed)[1].with_columns(item_id=ids, work_id=ids).sort("item_id")
-        items = pl.concat([items, more], how="diagonal")
-        attempt.write("items", items)
-        SearchIndex.build(documents_of(items)).save(attempt.folder)
-        for name in ("reviews", "profiles"):
-            attempt.write(name, copies(name))
-        for side, count in (("item", size), ("user", size // TRAINED * TRAINED)):
-            trained = Vectors.load(path := attempt.folder / f"{side}_vectors.safetensors")
-            vectors = trained[np.arange(count) % len(trained)]
-            noise = chance.standard_normal(vectors.dense.shape, np.float32) * trained.dense.std(axis=0)
-            Vectors(vectors.dense + noise, vectors.sparse).save(path)
-
-    return lake.produce(
-        Recipe(stage="publish", version=0, settings={"size": size, "seed": seed}, inputs={"of": small.key}),
-        "publish",
-        write,
-    ).artifact
-
-
-def prepare(folder, size):
-    """Publishes one widened model, and gives the publication of a second."""
-    small = cup.run(
-        *shop(TRAINED, TRAINED, 10 * TRAINED), lake=folder, settings={"train.epochs": 1}, publish_anyway=True
-    )
-    lake = Lake(folder)
-    base = published.current_version(lake).publication
-    first, second = (
-        base.model_copy(update={"model": widened(lake, small.artifacts["publish"], size, seed).ref}) for seed in (1, 2)
-    )
-    published.publish(lake, first)
-    return second
 
 
 def questions(recommender):
@@ -145,8 +93,11 @@ def row(name, results):
     print(f"| {name} | {len(results):,} | {failed} | {median:.1f} ms | {tail:.1f} ms |", flush=True)
 
 
-def swap_under_load(connect, kinds, lake, second):
-    """Clients ask without a pause, 8 in 10 for a known user, through a publish and then a rollback."""
+def swap_under_load(connect, kinds, lake):
+    """Clients ask without a pause, 8 in 10 for a known user, through a publish and then a rollback.
+
+    The new version is the same model, which the server loads afresh as it would any other.
+    """
     mix = [*["Known user"] * 8, "Search, 3 words", "New text, 90 words"]
     results, done, deadline = [], threading.Event(), time.monotonic() + 2 * LONGEST_SWAP_SECONDS
 
@@ -170,10 +121,10 @@ def swap_under_load(connect, kinds, lake, second):
         started, clients = time.monotonic(), [pool.submit(client) for _ in range(CLIENTS)]
         try:
             time.sleep(LOAD_SECONDS)
-            first = published.current_version(lake).number
+            first = published.current_version(lake)
             waits = (
-                await_version(published.publish(lake, second)),
-                await_version(published.roll_back(lake, first).number),
+                await_version(published.publish(lake, first.publication)),
+                await_version(published.roll_back(lake, first.number).number),
             )
         finally:
             done.set()
@@ -187,12 +138,13 @@ def swap_under_load(connect, kinds, lake, second):
     )
 
 
-def main(size: int = 100_000, requests: int = 300, lake: Path | None = None):
-    """`size` items and as many users. Give a folder as `lake` to keep the models for the next time."""
+def main(items: int = 100_000, users: int = 2_000, requests: int = 300, lake: Path | None = None):
+    """Give a folder as `lake` to keep the model for the next time."""
     random.seed(0)
     with tempfile.TemporaryDirectory() as temporary:
         folder = lake or Path(temporary)
-        second, recommender = prepare(folder, size), cup.Recommender.open(folder)
+        cup.run(*shop(users, items, 10 * users), lake=folder, settings=SETTINGS, publish_anyway=True)
+        recommender = cup.Recommender.open(folder)
         kinds, vectors = questions(recommender), recommender.bundle.item_vectors.dense
         print(f"{len(vectors):,} items of {vectors.shape[1]} dimensions, {len(recommender.users):,} users\n")
         print("| Request | Sent | Failed | Median | p95 |\n|---|---|---|---|---|")
@@ -202,7 +154,7 @@ def main(size: int = 100_000, requests: int = 300, lake: Path | None = None):
                 for name, question in kinds.items():
                     row(name, [ask(connection, *question()) for _ in range(requests)])
             row("The floor: NumPy's product and top 10, no HTTP", [floor(vectors, n) for n in range(requests)])
-            swap_under_load(connect, kinds, Lake(folder), second)
+            swap_under_load(connect, kinds, Lake(folder))
 
 
 def floor(vectors, number):
