@@ -20,6 +20,7 @@ ASIDES = ["<br /><br />", " &#34;Really&#34;. ", " It’s a café & more. ", " �
 def generate(folder, count):
     """Like the real files: ASCII JSON, about 550 bytes a review, with markup, repeats and unknown items."""
     import numpy as np
+    from isal import igzip
     from wordfreq import top_n_list
 
     chance = np.random.default_rng(0)
@@ -35,7 +36,7 @@ def generate(folder, count):
             yield " ".join(words[start:middle]).capitalize() + aside + " ".join(words[middle : start + length + 1])
 
     items = count // REVIEWS_AN_ITEM
-    with gzip.open(folder / "items.jsonl.gz", "wt", compresslevel=1) as file:
+    with igzip.open(folder / "items.jsonl.gz", "wt") as file:
         for item, (title, description) in enumerate(zip(texts(items, 9), texts(items, 90, 0.25), strict=True)):
             row = {"main_category": "Books", "title": title, "average_rating": 4.5, "rating_number": 12}
             row |= {"features": [title], "description": [description], "price": 9.99, "images": [], "videos": []}
@@ -43,7 +44,7 @@ def generate(folder, count):
             print(json.dumps(row | {"details": {"Language": "English"}, "parent_asin": f"B{item:09}"}), file=file)
 
     image = {"small_image_url": "https://example.com/images/I/71abcdefghL._SL256_.jpg", "attachment_type": "IMAGE"}
-    with gzip.open(folder / "reviews.jsonl.gz", "wt", compresslevel=1) as file:
+    with igzip.open(folder / "reviews.jsonl.gz", "wt") as file:
         for first in range(0, count, PART):
             many = min(PART, count - first)
             users = chance.integers(count // REVIEWS_A_USER, size=many).tolist()

@@ -49,36 +49,35 @@ class _Csv:
         open_row: list[str] = []
         line = 1
         for first, block in blocks(self.file, self.dialect):
-            text, line = "".join(open_row) + block.decode(), first - len(open_row)
+            data, line = "".join(open_row).encode() + block, first - len(open_row)
             if first == 1:
-                text, line = "".join(_lines(text)[self.header_line :]), self.header_line + 1
-            odd = pl.Series([text]).str.replace(self._well_formed, "")[0] if self._suits_polars else text
-            if len(odd) < len(text):
-                rows, line = self._read_well_formed(text[: len(text) - len(odd)], line, fields)
+                data, line = b"".join(data.splitlines(keepends=True)[self.header_line :]), self.header_line + 1
+            sound = self._well_formed_bytes(data)
+            if sound:
+                rows, line = self._read_well_formed(data[:sound], line, fields)
                 yield rows
-            rows, open_row, line = self._read_odd(_lines(odd), line, fields)
+            rows, open_row, line = self._read_odd(io.StringIO(data[sound:].decode()).readlines(), line, fields)
             yield rows
             if sum(map(len, open_row)) > limits.MAX_ROW_BYTES:
                 break
         if open_row:
             raise self._unclosed_quote(line)
 
-    @property
-    def _suits_polars(self) -> bool:
-        return self.dialect.quotes and self.separator.isascii() and 1 < len(self.names) <= 200
-
-    @cached_property
-    def _well_formed(self) -> str:
+    def _well_formed_bytes(self, data: bytes) -> int:
+        """How long the run of rows at the start is that have the header's cells, quoted whole or not at all."""
+        if not (self.dialect.quotes and self.separator.isascii() and 1 < len(self.names) <= 200):
+            return 0
         separator = rf"\x{ord(self.separator):02x}"
         cell = rf'(?:"(?:[^"]|"")*"|[^"\n\x{{feff}}{separator}]*)'
-        return rf"\A(?:{cell}(?:{separator}{cell}){{{len(self.names) - 1}}}\n)*"
+        rows = rf"\A(?:{cell}(?:{separator}{cell}){{{len(self.names) - 1}}}\n)*"
+        return len(data) - int(pl.Series([data]).cast(pl.String).str.replace(rows, "").str.len_bytes()[0])
 
-    def _read_well_formed(self, text: str, line: int, fields: Fields) -> tuple[pl.DataFrame, int]:
+    def _read_well_formed(self, data: bytes, line: int, fields: Fields) -> tuple[pl.DataFrame, int]:
         """The rows, and the line after them."""
         schema = {str(place): pl.String for place in range(len(self.names))}
         # A header of its own, or polars would take a first row that looks like compressed data for that.
-        data = (self.separator.join(schema) + "\n" + text).encode()
-        cells = pl.read_csv(data, separator=self.separator, schema=schema)
+        header = (self.separator.join(schema) + "\n").encode()
+        cells = pl.read_csv(header + data, separator=self.separator, schema=schema)
         heights, filled = cells.select(
             heights=pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True)).cast(pl.Int64) + 1,
             filled=pl.any_horizontal(pl.all().str.contains(r"\S")).fill_null(False),
@@ -148,7 +147,3 @@ class _Csv:
             f"{self.file.name} line {line}: a quote opens a cell and does not close it, or the file is cut short. "
             "Mend the row." + self.dialect.advice("quotes=false", "if no cell in the file is quoted")
         )
-
-
-def _lines(text: str) -> list[str]:
-    return io.StringIO(text, newline="").readlines()

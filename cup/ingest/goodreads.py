@@ -11,7 +11,8 @@ BOOKKEEPING = (
     r"(?i)(?:^|[-_ ])(?:to-?read|read|reads|reading|re-?read|unread|tbr|own|owned|have|buy|bought|borrowed|wish-?list|"
     r"wish|want|favou?rites?|faves?|favs?|kindle|nook|e-?books?|audio|audio-?books?|audible|library|default|dnf|"
     r"abandoned|finish|finished|unfinished|shelf|shelved|shelfari|bookshelf|my|maybe|paperback|hardcover|hardback|"
-    r"arcs?|netgalley|giveaways?|reviewed|calibre|club|bookclub|stars?|hold|(?:19|20)\d\d)(?:$|[-_ ])|^(?:books?|series)$"
+    r"arcs?|netgalley|giveaways?|reviewed|calibre|club|bookclub|stars?|hold|(?:19|20)\d\d)(?:$|[-_ ])"
+    r"|^(?:books?|series)$"
 )
 
 

@@ -43,9 +43,9 @@ def open_json(file: InputFile, head: bytes, fit: HeaderFit, dialect: Dialect) ->
         return (_Records(block, line) for line, block in blocks(file, dialect))
 
     sample = list(islice((row for part in in_file() for row in _objects(part, file.name)), HEADER_ROWS))
-    if len(sample) == 1 and (inner := _unwrapped(sample[0], fit)):
-        if sum(len(_mended(part, file.name)[0]) for part in in_file()) == 1:
-            return _table(file, lambda: iter([_Records(b"\n".join(map(to_json, inner)))]), inner, "JSON")
+    inner = _unwrapped(sample[0], fit) if len(sample) == 1 else []
+    if inner and sum(len(_mended(part, file.name)[0]) for part in in_file()) == 1:
+        return _table(file, lambda: iter([_Records(b"\n".join(map(to_json, inner)))]), inner, "JSON")
     return _table(file, in_file, sample, "JSON" if is_document else "JSON Lines")
 
 
@@ -82,10 +82,10 @@ def _read(part: _Records, fields: Fields, name: str) -> pl.DataFrame:
 
 def _with_exact_lists(cells: pl.DataFrame, data: bytes) -> pl.DataFrame:
     """Polars writes a list or an object as JSON without escaping its backslashes, so those are written again."""
-    lines = None
-    for column in cells:
-        nested = column.str.starts_with("[") | column.str.starts_with("{")
-        if nested.any() and (places := (nested & column.str.contains("\\", literal=True)).arg_true()).len():
+    cells, lines = cells.rechunk(), list[bytes]()
+    for nested in cells.select(pl.all().str.starts_with("[") | pl.all().str.starts_with("{")):
+        column = cells[nested.name]
+        if nested.any() and (places := nested.arg_true().filter(column.filter(nested).str.contains(r"\\"))).len():
             lines = lines or data.split(b"\n")
             values = [LENIENT_JSON.decode(lines[place].decode())[column.name] for place in places]
             exact = [value if isinstance(value, str) else to_json(value).decode() for value in values]

@@ -57,7 +57,8 @@ class Rejects:
                 counts[str(kind)] += same.height
                 examples.setdefault(str(kind), RejectedRow(**same.row(0, named=True)))
         commonest = min(counts, key=lambda kind: (-counts[kind], kind))
+        example = examples[commonest].sentence()
         raise CupError(
-            f"{self.height:,} of {read:,} {self._role} were rejected, most often like {examples[commonest].sentence()}. "
+            f"{self.height:,} of {read:,} {self._role} were rejected, most often like {example}. "
             + advice.get(commonest, "Mend the file, or check that its columns hold what their names say.")
         )

@@ -19,6 +19,8 @@ GZIP = b"\x1f\x8b"
 # The first block is small, so that looking at the top of a file is cheap.
 FIRST_BLOCK = 2**18
 BLOCK = 2**23
+# Decoded text takes up to four bytes a character, and is quickest to handle while it fits the processor's cache.
+PIECE = 2**17
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,9 @@ def is_gzipped(file: InputFile) -> bool:
 def unpacked(file: InputFile) -> Iterator[Any]:
     """A binary stream."""
     try:
-        with igzip.IGzipFile(file.path, "rb") if is_gzipped(file) else file.path.open("rb") as stream:
+        with igzip.IGzipFile(file.path) if is_gzipped(file) else file.path.open("rb") as stream:  # type: ignore[no-untyped-call]
             yield stream
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
         raise CupError(f"{file.name} is cut short or damaged ({error}). Download or export it again.") from error
 
 
@@ -64,20 +66,33 @@ def refuse_bomb(file: InputFile) -> None:
 
 def blocks(file: InputFile, dialect: Dialect, whole_lines: bool = True) -> Iterator[tuple[int, bytes]]:
     """Each block with the number of its first line."""
-    line, size, packed = 1, FIRST_BLOCK, file.path.stat().st_size
+    waiting: list[bytes] = []
+    first, size, held = 1, FIRST_BLOCK, 0
+    for line_after, piece in _pieces(file, dialect, whole_lines):
+        waiting.append(piece)
+        held += len(piece)
+        if held >= size:
+            yield first, b"".join(waiting)
+            waiting, first, size, held = [], line_after, BLOCK, 0
+    if waiting:
+        yield first, b"".join(waiting)
+
+
+def _pieces(file: InputFile, dialect: Dialect, whole_lines: bool) -> Iterator[tuple[int, bytes]]:
+    line, packed = 1, file.path.stat().st_size
     with unpacked(file) as stream:
         encoding = dialect.encoding or json.detect_encoding(stream.peek(4))
         # Bytes that do not decode are kept until `encode` refuses them, which tells their line.
         text = io.TextIOWrapper(stream, encoding, "surrogateescape")
         try:
-            while block := text.read(size):
+            while start := text.read(PIECE):
                 end = text.readline(limits.MAX_ROW_BYTES) if whole_lines else ""
                 if len(end) == limits.MAX_ROW_BYTES:
-                    raise limits.row_too_long(file.name, line + block.count("\n"))
+                    raise limits.row_too_long(file.name, line + start.count("\n"))
                 limits.check_expansion(file.name, packed, stream.tell())
-                data = (block + end).encode()
-                yield line, data
-                line, size = line + count_lines(data), BLOCK
+                piece = (start + end).encode()
+                line += count_lines(piece)
+                yield line, piece
         except UnicodeError as error:
             line += error.object.count("\n", 0, error.start) if isinstance(error, UnicodeEncodeError) else 0
             raise CupError(

@@ -46,6 +46,11 @@ class Times:
             if whole.null_count() == cells.null_count() and not whole.is_between(1, SMALL).any():
                 times, nothing = _from_epoch(whole), whole.is_null() | (whole <= 0)
                 return times, times.is_null() & ~nothing
+            # Most files spell every time as they do the first.
+            first = cells.drop_nulls().head(1)
+            pattern = next((pattern for pattern in FORMATS if not _parse(first, pattern).null_count()), None)
+            if pattern and (times := _parse(cells, pattern)).null_count() == cells.null_count():
+                return times, times.is_null() & cells.is_not_null()
         cells = tidy(cells)
         numbers = _numbers(cells)
         nothing = cells.is_null() | (numbers <= 0).fill_null(False) | cells.str.starts_with("0000-00-00")

@@ -11,7 +11,7 @@ from cup.ingest import limits
 from cup.ingest.table import BATCH_ROWS, Fields, Table, batch, wanted_names
 
 # A float holds every whole number below this, and rounds those above.
-EXACT_FLOATS = {pl.Float32: 2**24, pl.Float64: 2**53}
+EXACT_FLOATS: dict[type[pl.DataType], int] = {pl.Float32: 2**24, pl.Float64: 2**53}
 
 
 def open_frame(frame: pl.DataFrame, name: str) -> Table:

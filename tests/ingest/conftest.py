@@ -89,6 +89,7 @@ def refusal(read):
 def tiny_blocks(monkeypatch):
     """Small files then cross every boundary that large ones do."""
     monkeypatch.setattr("cup.ingest.streams.FIRST_BLOCK", 200)
+    monkeypatch.setattr("cup.ingest.streams.PIECE", 100)
     monkeypatch.setattr("cup.ingest.streams.BLOCK", 1500)
     monkeypatch.setattr("cup.ingest.spill.RUN_BYTES", 4000)
     monkeypatch.setattr("cup.ingest.spill.RUN_GROUP_ROWS", 8)

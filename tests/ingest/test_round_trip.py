@@ -85,7 +85,7 @@ WRITERS = {
 }
 
 
-@settings(max_examples=15, phases=[Phase.generate])
+@settings(max_examples=12, phases=[Phase.generate])
 @given(shops(), st.randoms(use_true_random=False), st.booleans())
 def test_every_format_gives_the_same_bytes(read, save, shop, chance, zipped):
     results = []

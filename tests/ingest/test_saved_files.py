@@ -41,7 +41,7 @@ SAVED = {
     "semicolons": 'Reviews, March;;;\n;;;\nUser ID;ITEM-ID;Stars;Review\n007;a;4,5;"Très bon; a café, at last"\n;;;\n'
     "NA;b;2;None\n\n",
     "separator hint": "sep=,\n" + CLEAN,
-    "padded": ' user_id , item_id , rating , text \n 007 , a , 4.5 , "Très bon; a café, at last" \nNA , b , 2 , None \n',
+    "padded": ' user_id , item_id,rating , text \n 007 , a , 4.5 , "Très bon; a café, at last" \nNA , b , 2 , None \n',
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "pandas index": pl.DataFrame(RECORDS).to_pandas().to_csv(),
     "gzip": gzip.compress(CLEAN.encode()),
