@@ -16,6 +16,20 @@ def rows_of(ids: pl.Series, among: pl.Series) -> Rows:
     return found["row"].cast(pl.Int32).fill_null(-1).to_numpy()
 
 
+class Lookup:
+    """Like `rows_of`, for many small questions about the same ids: none of them costs a pass over all."""
+
+    def __init__(self, among: pl.Series) -> None:
+        self._order = np.arange(len(among)) if among.is_sorted() else among.arg_sort().to_numpy().astype(np.int64)
+        self._sorted = among.gather(self._order).rechunk()
+
+    def __call__(self, ids: pl.Series) -> Rows:
+        if self._sorted.is_empty():
+            return np.full(len(ids), -1)
+        nearest = self._sorted.search_sorted(ids).clip(upper_bound=len(self._sorted) - 1)
+        return np.where(self._sorted.gather(nearest).eq_missing(ids).to_numpy(), self._order[nearest.to_numpy()], -1)
+
+
 def incidence(rows: Rows, columns: Rows, shape: tuple[int, int]) -> Matrix:
     """How often each (row, column) occurs, leaving out those with a -1."""
     known = (rows >= 0) & (columns >= 0)
@@ -48,14 +62,7 @@ class Axes:
 
     def reviewed(self, reviews: pl.DataFrame) -> Matrix:
         """Every edition of everything that each user has reviewed, liked or not."""
-        return self.editions(self.matrix(reviews))
-
-    def editions(self, chosen: Matrix) -> Matrix:
-        return chosen @ self._works @ self._editions
-
-    @cached_property
-    def _editions(self) -> Matrix:
-        return self._works.T.tocsr()
+        return self.matrix(reviews) @ self._works @ self._works.T
 
     @cached_property
     def _works(self) -> Matrix:

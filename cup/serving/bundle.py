@@ -13,8 +13,9 @@ from cup.lake.lake import Lake
 from cup.lake.manifest import Artifact
 from cup.model.tokenizer import load_tokenizer
 from cup.ranking.bm25 import SearchIndex, documents_of
-from cup.ranking.pairs import Axes
-from cup.ranking.vectors import Matrix, Vectors
+from cup.ranking.pairs import Lookup
+from cup.ranking.vectors import Matrix, Rows, Vectors
+from cup.serving.catalogue import Catalogue
 from cup.settings import Settings
 
 if TYPE_CHECKING:
@@ -34,16 +35,22 @@ class Bundle:
         return Settings.model_validate(self.artifact.details["settings"])
 
     @cached_property
-    def items(self) -> pl.DataFrame:
-        return self.lake.table(self.artifact, "items")
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.lake.table(self.artifact, "items"))
 
     @cached_property
-    def axes(self) -> Axes:
-        return Axes.of(self._pairs, self.items)
+    def users(self) -> pl.Series:
+        return self.lake.table(self.artifact, "users")["user_id"]
 
     @cached_property
-    def reviewed(self) -> Matrix:
-        return self.axes.reviewed(self._pairs)
+    def user_rows(self) -> Lookup:
+        return Lookup(self.users)
+
+    def reviewed(self, users: Rows) -> Matrix:
+        """Every edition of everything that these users have reviewed."""
+        own = self._reviewed[users]
+        own.resize(len(users), len(self.catalogue))
+        return self.catalogue.editions(own)
 
     @cached_property
     def user_vectors(self) -> Vectors:
@@ -81,14 +88,15 @@ class Bundle:
         if method not in (None, settings.method, *LIGHT_METHODS):
             raise CupError(f"The method {method!r} cannot be used here. Use one of: {', '.join(LIGHT_METHODS)}.")
         chosen = settings.model_copy(update={"method": method or settings.method})
-        return build_profiles(reviews, self.items, chosen, self.tokenizer)
+        items = self.catalogue.items[self.catalogue.named(reviews["item_id"])]
+        return build_profiles(reviews, items, chosen, self.tokenizer)
 
     def rows_of_user(self, table: str, user: str) -> pl.DataFrame:
         return pl.scan_parquet(self.path(f"{table}.parquet"), glob=False).filter(user_id=user).collect()
 
     @cached_property
-    def _pairs(self) -> pl.DataFrame:
-        return self.lake.table(self.artifact, "reviews", ["user_id", "item_id"])
+    def _reviewed(self) -> Matrix:
+        return Vectors.load(self.path("reviewed.safetensors")).sparse
 
 
 class ExtendedBundle(Bundle):
@@ -96,10 +104,10 @@ class ExtendedBundle(Bundle):
 
     def __init__(self, base: Bundle, added: pl.DataFrame) -> None:
         super().__init__(base.lake, base.artifact)
-        self.embedder, self.user_vectors, self._pairs = base.embedder, base.user_vectors, base._pairs
-        self.items = pl.concat([base.items, added], rechunk=True)
+        self.users, self.user_vectors, self._reviewed = base.users, base.user_vectors, base._reviewed
+        self.embedder, self.catalogue = base.embedder, Catalogue(pl.concat([base.catalogue.items, added]))
         self.item_vectors = base.item_vectors.followed_by(base.embedder.items(added))
 
     @cached_property
     def index(self) -> SearchIndex:
-        return SearchIndex.build(documents_of(self.items))
+        return SearchIndex.build(documents_of(self.catalogue.items))

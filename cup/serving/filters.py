@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from cup.errors import CupError
+from cup.serving.catalogue import Catalogue
 
 
 @dataclass(frozen=True)
@@ -26,25 +26,19 @@ class Filters:
         if self.per_author is not None and self.per_author < 1:
             raise CupError("The cap per author must be at least 1.")
 
-    def allowed(self, items: pl.DataFrame) -> NDArray[np.bool_] | None:
-        """None if every item is."""
-        rules = [*map(_has_tag, self.tags), *(~_has_tag(tag) for tag in self.exclude_tags)]
+    def allowed(self, catalogue: Catalogue) -> NDArray[np.bool_]:
+        needed = [catalogue.tagged(tag) for tag in self.tags]
         if self.only_items is not None:
-            rules.append(_among(self.only_items))
-            if len(self.only_items) and not items.select(rules[-1].any()).item():
-                example = next(iter(self.only_items))
+            needed.append(catalogue.named(self.only_items))
+            if len(self.only_items) and not len(needed[-1]):
                 raise CupError(
-                    f"None of the items to choose from is in the catalogue: they look like {example!r}, "
-                    f"and its ids like {items['item_id'][0]!r}."
+                    f"None of the items to choose from is in the catalogue: they look like "
+                    f"{next(iter(self.only_items))!r}, and its ids like {catalogue.items['item_id'][0]!r}."
                 )
-        if len(self.exclude_items):
-            rules.append(~_among(self.exclude_items))
-        return items.select(pl.all_horizontal(rules)).to_series().to_numpy() if rules else None
-
-
-def _among(ids: Collection[str]) -> pl.Expr:
-    return pl.col("item_id").is_in(pl.Series(list(map(str, ids)), dtype=pl.String).implode())
-
-
-def _has_tag(tag: str) -> pl.Expr:
-    return pl.col("tags").list.eval(pl.element().str.to_lowercase()).list.contains(pl.lit(tag.strip().lower()))
+        met = np.zeros(len(catalogue), np.int32)
+        for rows in needed:
+            met[rows] += 1
+        allowed: NDArray[np.bool_] = met == len(needed)
+        for rows in (catalogue.named(self.exclude_items), *map(catalogue.tagged, self.exclude_tags)):
+            allowed[rows] = False
+        return allowed

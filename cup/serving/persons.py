@@ -8,6 +8,7 @@ from tokenizers import Tokenizer
 
 from cup.profiles.budget import MOST_CHARACTERS_PER_TOKEN
 from cup.profiles.sentences import split_sentences
+from cup.serving.catalogue import Catalogue
 from cup.settings.profiles import ProfileSettings
 
 
@@ -22,8 +23,8 @@ class Profile:
     reviews: pl.DataFrame
 
     @classmethod
-    def of(cls, user: str, chunks: pl.DataFrame, reviews: pl.DataFrame, items: pl.DataFrame) -> Self:
-        titles = items.select("item_id", "title").filter(pl.col("item_id").is_in(reviews["item_id"].implode()))
+    def of(cls, user: str, chunks: pl.DataFrame, reviews: pl.DataFrame, catalogue: Catalogue) -> Self:
+        titles = catalogue.items.select("item_id", "title")[catalogue.named(reviews["item_id"])]
         pieces, reviews = (
             table.join(titles, on="item_id", how="left", maintain_order="left")
             for table in (chunks["pieces"].explode(empty_as_null=False).struct.unnest(), reviews)

@@ -12,7 +12,6 @@ from cup.lake.lake import Lake
 from cup.lake.published import published_model
 from cup.progress import track
 from cup.ranking.bm25 import SHORTLIST, queries_of
-from cup.ranking.pairs import Axes, rows_of
 from cup.ranking.top_k import blocks, mask, top_k
 from cup.ranking.vectors import Floats, Matrix, Rows, Vectors
 from cup.serving.bundle import Bundle, ExtendedBundle
@@ -27,6 +26,8 @@ if TYPE_CHECKING:
     from cup.ingest.readers_files import ReaderReviews
 
 NEWCOMER = "reader"
+# Copying an item's vector costs about as much as scoring it this many times.
+COST_OF_COPYING = 20
 RECOMMENDATIONS = pl.Schema(
     {"user_id": pl.String(), "item_id": pl.String(), "rank": pl.Int32(), "score": pl.Float32(), "title": pl.String()}
 )
@@ -44,15 +45,15 @@ class Recommender:
 
     @property
     def users(self) -> pl.Series:
-        return self.bundle.axes.users
+        return self.bundle.users
 
     @property
     def items(self) -> pl.DataFrame:
-        return self.bundle.items
+        return self.bundle.catalogue.items
 
     def warm_up(self) -> None:
         """Loads every file and the encoder, so that no request has to."""
-        self.recommend(self.users[0], query="warm")
+        self.recommend(self.users[0], query="warm", exclude_tags=["warm"])
         self.recommend_new("warm", self.profile(self.users[0], "weighted-sentences").reviews)
 
     def with_items(self, items: Any) -> Self:
@@ -78,7 +79,7 @@ class Recommender:
         """
         ids = self.users if users is None else self._ids(users)
         rows = self._rows(ids)
-        vectors, reviewed = self.bundle.user_vectors[rows], self.bundle.reviewed[rows]
+        vectors, reviewed = self.bundle.user_vectors[rows], self.bundle.reviewed(rows)
         lists = self._lists(ids, vectors, reviewed, k, self._matches(like, query), Filters(**filters))
         return self._explained(lists, self._known_person) if evidence else lists
 
@@ -99,9 +100,9 @@ class Recommender:
         """
         chosen, matches = Filters(**filters), self._matches(like, query)
         person = self._new_person(text, reviews)
-        axes = Axes(pl.Series([*person.reviews["user_id"], NEWCOMER][:1]), self.items)
-        reviewed = self.bundle.axes.editions(axes.matrix(person.reviews))
-        lists = self._lists(axes.users, self.bundle.embedder.users([person]), reviewed, k, matches, chosen)
+        name, catalogue = pl.Series([*person.reviews["user_id"], NEWCOMER][:1]), self.bundle.catalogue
+        reviewed = catalogue.editions_of(catalogue.named(person.reviews["item_id"]))
+        lists = self._lists(name, self.bundle.embedder.users([person]), reviewed, k, matches, chosen)
         return self._explained(lists, lambda _: person) if evidence else lists
 
     def read_reviews(self, reviews: Any) -> "ReaderReviews":
@@ -111,7 +112,7 @@ class Recommender:
         if isinstance(reviews, ReaderReviews):
             return reviews
         if isinstance(reviews, pl.DataFrame) and REVIEWS.items() <= reviews.schema.items():
-            known = reviews.select(REVIEWS.names()).filter(rows_of(reviews["item_id"], self.items["item_id"]) >= 0)
+            known = reviews.select(REVIEWS.names()).filter(self.bundle.catalogue.rows(reviews["item_id"]) >= 0)
             if known["user_id"].n_unique() == 1 and not known["item_id"].is_duplicated().any():
                 return ReaderReviews(known, len(reviews), len(known))  # the model's own table, with its likes settled
         return read_reader_reviews(reviews, self.items, self.bundle.settings.ingest)
@@ -121,12 +122,12 @@ class Recommender:
         self._rows(self._ids(user))
         reviews = self.bundle.rows_of_user("reviews", user)
         if method in (None, self.bundle.settings.profiles.method):
-            return Profile.of(user, self.bundle.rows_of_user("profiles", user), reviews, self.items)
-        return Profile.of(user, self.bundle.profile_of(reviews, method), reviews, self.items)
+            return Profile.of(user, self.bundle.rows_of_user("profiles", user), reviews, self.bundle.catalogue)
+        return Profile.of(user, self.bundle.profile_of(reviews, method), reviews, self.bundle.catalogue)
 
     def profile_of(self, reviews: Any, method: str | None = None) -> Profile:
         own = self.read_reviews(reviews).reviews
-        return Profile.of([*own["user_id"], NEWCOMER][0], self.bundle.profile_of(own, method), own, self.items)
+        return Profile.of([*own["user_id"], NEWCOMER][0], self.bundle.profile_of(own, method), own, self.bundle.catalogue)
 
     def _known_person(self, user: str) -> Person:
         return Person.profiled(self.bundle.rows_of_user("profiles", user), self.bundle.rows_of_user("reviews", user))
@@ -143,10 +144,9 @@ class Recommender:
         return Person.described(text, own, settings, self.bundle.tokenizer)
 
     def _explained(self, lists: pl.DataFrame, person_of: Callable[[str], Person]) -> pl.DataFrame:
-        titles, found = self.items.select("item_id", "title"), [pl.Series("evidence", [], EVIDENCE)]
+        found = [pl.Series("evidence", [], EVIDENCE)]
         for own in track(lists.partition_by("user_id"), "evidence"):
-            listed = self.bundle.item_vectors[rows_of(own["item_id"], titles["item_id"])]
-            found.append(evidence_for(person_of(own["user_id"][0]), listed, titles, self.bundle.embedder.users))
+            found.append(evidence_for(person_of(own["user_id"][0]), own["item_id"], self.bundle))
         return lists.with_columns(pl.concat(found))
 
     def _ids(self, users: str | Iterable[str]) -> pl.Series:
@@ -154,7 +154,7 @@ class Recommender:
         return pl.Series("user_id", list(dict.fromkeys(map(str, listed))), dtype=pl.String)
 
     def _rows(self, ids: pl.Series) -> Rows:
-        rows = rows_of(ids, self.users)
+        rows = self.bundle.user_rows(ids)
         if (rows < 0).any():
             raise NotFound(
                 f"There is no user {ids[int(rows.argmin())]!r} in the model. Ids look like {self.users[0]!r}."
@@ -167,12 +167,10 @@ class Recommender:
             return None if query is None else self.bundle.index.scores(pl.Series([query]))[0]
         if query is not None:
             raise CupError("Give an item to be like or a query, not both.")
-        items = self.bundle.items
-        example = items.filter(item_id=like)
-        if example.is_empty():
-            raise NotFound(f"There is no item {like!r} in the catalogue. Ids look like {items['item_id'][0]!r}.")
-        matches: Floats = self.bundle.index.scores(queries_of(example))[0]
-        matches[(items["work_id"] == example["work_id"][0]).to_numpy()] = -np.inf
+        catalogue = self.bundle.catalogue
+        if not len(example := catalogue.named([like])):
+            raise NotFound(f"There is no item {like!r} in the catalogue. Ids look like {self.items['item_id'][0]!r}.")
+        matches: Floats = mask(self.bundle.index.scores(queries_of(self.items[example])), catalogue.editions_of(example))[0]
         return matches
 
     def _lists(
@@ -180,22 +178,23 @@ class Recommender:
     ) -> pl.DataFrame:
         if k < 1:
             raise CupError("k must be at least 1.")
-        items, vectors = self.bundle.items, self.bundle.item_vectors
-        allowed = filters.allowed(items)
+        items, vectors = self.items.select("item_id", "title", "work_id", "author"), self.bundle.item_vectors
+        allowed = filters.allowed(self.bundle.catalogue)
+        columns = np.flatnonzero(allowed)
         if matches is not None:
             # Enough matches that every user has a full shortlist once their own items are gone.
-            matches = matches if allowed is None else np.where(allowed, matches, -np.inf)
-            _, columns = top_k(matches[None], SHORTLIST + np.diff(reviewed.indptr).max(initial=0))
-        else:
-            columns = None if allowed is None else np.flatnonzero(allowed)
-        if columns is not None:
-            items, vectors, reviewed = items[columns], vectors[columns], reviewed[:, columns]
+            reach = SHORTLIST + np.diff(reviewed.indptr).max(initial=0)
+            _, columns = top_k(np.where(allowed, matches, -np.inf)[None], reach)
+        barred = np.flatnonzero(~allowed)
+        if matches is not None or len(barred) * len(ids) > COST_OF_COPYING * len(columns):
+            items, vectors, reviewed, barred = items[columns], vectors[columns], reviewed[:, columns], barred[:0]
         lists = [RECOMMENDATIONS.to_frame()]
         for block in track(list(blocks(len(ids), len(items))), "recommending"):
             scores = mask(users[block].scores(vectors), reviewed[block])
+            scores[:, barred] = -np.inf
             if matches is not None:
                 scores[np.isfinite(scores).cumsum(axis=1) > SHORTLIST] = -np.inf
-            best = best_items(scores, items, k, filters.per_author)
+            best = best_items(scores, items, min(k, len(self.items)), filters.per_author)
             named = best.hstack(items.select("item_id", "title")[best["column"]])
             lists.append(named.with_columns(user_id=ids[block].gather(best["row"])).select(RECOMMENDATIONS.names()))
         return pl.concat(lists)
