@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from datetime import UTC, datetime, time
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from cup.errors import CupError
 from cup.hashing import draw
@@ -44,6 +46,11 @@ def training_reviews(reviews: pl.DataFrame, split: pl.DataFrame) -> pl.DataFrame
 
 def held_out(split: pl.DataFrame, part: str) -> pl.DataFrame:
     return split.filter(pl.col("part") == part).drop("part")
+
+
+def stand_ins(items: pl.DataFrame, settings: SplitSettings) -> NDArray[np.bool_]:
+    """Which items are withheld for validation, reviewed or not."""
+    return item_groups(items, settings)["withheld_for"].eq_missing("validation").to_numpy()
 
 
 def item_groups(items: pl.DataFrame, settings: SplitSettings) -> pl.DataFrame:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 
 from cup.errors import CupError
 from cup.model.device import mixed_precision
+from cup.model.savepoints import restore, save
 from cup.progress import track
 
 
@@ -33,24 +35,28 @@ def train(
     losses: Callable[[np.random.Generator], Iterator[Tensor]],
     validate: Callable[[], float] | None,
     schedule: Schedule,
+    savepoint: Path | None = None,
 ) -> list[Epoch]:
-    """Leaves the model with its best epoch's weights or, with nothing to validate on, its last one's."""
-    history: list[Epoch] = []
-    best_weights = None
-    for number in range(1, schedule.epochs + 1):
+    """Leaves the model with its best epoch's weights or, with nothing to validate on, its last one's.
+
+    With a `savepoint` file, a run that was cut off goes on after its last whole epoch.
+    """
+    records, best_weights = restore(savepoint, model, optimizer) if savepoint else ([], {})
+    history = [Epoch(*record) for record in records]
+    while len(history) < schedule.epochs and not (history and len(history) - best_epoch(history).number >= schedule.patience):
         # Seeded by its number, an epoch depends on the earlier ones only through the weights and the optimizer.
+        number = len(history) + 1
         random = np.random.default_rng([schedule.seed, number])
         torch.manual_seed(int(random.integers(2**62)))
         loss = run_epoch(model, optimizer, losses(random), f"epoch {number}")
         history.append(Epoch(number, loss, validate() if validate else None))
-        if validate:
-            best = best_epoch(history)
-            if best.number == number:
-                best_weights = deepcopy(model.state_dict())
-            elif number - best.number >= schedule.patience:
-                break
+        if validate and best_epoch(history).number == number:
+            best_weights = deepcopy(model.state_dict())
+        if savepoint:
+            save(savepoint, model, optimizer, [astuple(epoch) for epoch in history], best_weights)
     if best_weights:
         model.load_state_dict(best_weights)
+    model.eval()
     return history
 
 

@@ -10,26 +10,12 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cup.model.reader import Reader, Rows
+from cup.model.pools import Pools, Rows
+from cup.model.reader import Reader
 from cup.model.top_layer import TopLayer
 
 if TYPE_CHECKING:
     from cup.settings.training import TrainSettings
-
-
-@dataclass(frozen=True)
-class Pools:
-    """User `n`'s negative samples are those from `starts[n]` to `starts[n + 1]`."""
-
-    starts: Rows
-    items: Rows
-    positive_weights: NDArray[np.float32]
-
-    def draw(self, users: Rows, random: np.random.Generator) -> tuple[Rows, Rows, NDArray[np.float32]]:
-        """(user, item, positive weight) of one sample for each entry of `users` that has a pool."""
-        users = users[self.starts[users + 1] > self.starts[users]]
-        places = random.integers(self.starts[users], self.starts[users + 1])
-        return users, self.items[places], self.positive_weights[places]
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,17 @@
 """Gives the top layer's vector for any of a fixed list of texts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from cup.model.pools import Rows
 from cup.model.states import States
 from cup.model.top_layer import Pooling, TopLayer
-
-Rows = NDArray[np.integer[Any]]
 
 TEXTS_PER_PASS = 1024
 
@@ -69,3 +68,8 @@ class Reader:
     def _read(self, chunks: Rows) -> Tensor:
         pooled: Tensor = self._top([self._texts.states[chunk] for chunk in chunks], self._pooling)
         return pooled
+
+
+def embed(tower: Callable[[Rows], Tensor], rows: Rows) -> NDArray[np.float32]:
+    with torch.no_grad():
+        return torch.cat([tower(rows[part]) for part in passes(len(rows))]).cpu().numpy()

@@ -36,6 +36,18 @@ def places(rows: Rows) -> Rows:
     return np.arange(len(rows)) - np.searchsorted(rows, rows)
 
 
+def strongest(matrix: Matrix, k: int) -> Matrix:
+    """Only the k largest entries of each row, of a matrix with none below zero. Of equal ones, the first stay."""
+    matrix = matrix.sorted_indices()
+    sizes = np.diff(matrix.indptr)
+    rows = np.arange(len(sizes)).repeat(sizes)
+    # The bits of a positive float order as its value does, so one sort of integers serves for both keys.
+    order = np.argsort((rows << 32) - matrix.data.astype(np.float32).view(np.int32), kind="stable")
+    kept = np.sort(order[np.arange(len(rows)) - matrix.indptr[rows] < k])
+    starts = np.append(0, sizes.clip(max=k).cumsum()).astype(matrix.indptr.dtype)
+    return Matrix((matrix.data[kept], matrix.indices[kept], starts), matrix.shape, np.float32)
+
+
 def _lower_bound(scores: Floats, k: int) -> Floats:
     """The k-th best of several groups' maxima is at most the k-th best score, and far cheaper to find."""
     count, width = scores.shape

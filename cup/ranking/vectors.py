@@ -1,5 +1,6 @@
 """Users or items as vectors. A score is the dot product of the dense parts plus that of the sparse parts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -44,8 +45,9 @@ class Vectors:
     def __getitem__(self, rows: Rows | slice) -> "Vectors":
         return Vectors(self.dense[rows], self.sparse[rows])
 
-    def followed_by(self, more: "Vectors") -> "Vectors":
-        return Vectors(np.vstack([self.dense, more.dense]), sparse.vstack([self.sparse, more.sparse], "csr"))
+    @classmethod
+    def stacked(cls, parts: Sequence["Vectors"]) -> Self:
+        return cls(np.vstack([part.dense for part in parts]), sparse.vstack([part.sparse for part in parts], "csr"))
 
     def scores(self, items: "Vectors") -> Floats:
         """These users x the items. Callers keep it small with `blocks`."""

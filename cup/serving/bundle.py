@@ -1,5 +1,6 @@
 """The files of a published model, each read and checked when first needed."""
 
+from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from threading import Lock
@@ -16,6 +17,7 @@ from cup.ranking.bm25 import SearchIndex, documents_of
 from cup.ranking.pairs import Lookup
 from cup.ranking.vectors import Matrix, Rows, Vectors
 from cup.serving.catalogue import Catalogue
+from cup.serving.persons import Person
 from cup.settings import Settings
 
 if TYPE_CHECKING:
@@ -77,7 +79,10 @@ class Bundle:
         with _LOADING:
             from cup.serving.embedder import Embedder
 
-            return Embedder(self.encoder_folder, self.path("towers.safetensors"), self.settings)
+            return Embedder(self.encoder_folder, self.path, self.settings)
+
+    def embed(self, variants: Sequence[Person]) -> Vectors:
+        return self.embedder.users(variants, self.catalogue, self.item_vectors)
 
     def profile_of(self, reviews: pl.DataFrame, method: str | None = None) -> pl.DataFrame:
         """Rows of a profiles table, by the model's own method or by a light one."""
@@ -106,7 +111,7 @@ class ExtendedBundle(Bundle):
         super().__init__(base.lake, base.artifact)
         self.users, self.user_vectors, self._reviewed = base.users, base.user_vectors, base._reviewed
         self.embedder, self.catalogue = base.embedder, Catalogue(pl.concat([base.catalogue.items, added]))
-        self.item_vectors = base.item_vectors.followed_by(base.embedder.items(added))
+        self.item_vectors = Vectors.stacked([base.item_vectors, base.embedder.items(added)])
 
     @cached_property
     def index(self) -> SearchIndex:

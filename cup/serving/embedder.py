@@ -1,39 +1,53 @@
 """Vectors for people and items that the published model has not seen. Only this part of serving needs torch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from safetensors.torch import load_file
 
 from cup.model.encoder import Encoder
-from cup.model.pairwise import PairwiseTowers
-from cup.model.reader import Reader, Texts
+from cup.model.reader import Texts
+from cup.model.states import States
 from cup.profiles.items import item_texts
+from cup.ranking.pairs import incidence, rows_of
 from cup.ranking.vectors import Vectors
+from cup.serving.catalogue import Catalogue
 from cup.serving.persons import Person
 from cup.settings import Settings
-from cup.training.fit import embed
+from cup.training.lessons import People
+from cup.training.models import MODELS
+
+ITEMS_PER_PASS = 2048
 
 
 class Embedder:
-    def __init__(self, encoder_folder: Path, weights: Path, settings: Settings) -> None:
+    def __init__(self, encoder_folder: Path, saved: Callable[[str], Path], settings: Settings) -> None:
         self._encoder, self._settings = Encoder(encoder_folder), settings
-        self._towers = PairwiseTowers(self._encoder.top_layer(), settings.train).to(self._encoder.device)
-        self._towers.load_state_dict(load_file(weights))
+        self._model = MODELS[settings.train.model].load(self._encoder, settings, saved)
 
-    def users(self, people: Sequence[Person]) -> Vectors:
-        chunks = [chunk for person in people for chunk in person.chunks]
-        starts = np.cumsum([0, *(len(person.chunks) for person in people)])
-        reader = self._reader(chunks, starts, self._settings.profiles.budget)
-        return Vectors.of(embed(lambda rows: self._towers.users(reader, rows), np.arange(len(people))))
+    def users(self, variants: Sequence[Person], catalogue: Catalogue, vectors: Vectors) -> Vectors:
+        """For one person, and for any versions of them that have some of the first one's reviews."""
+        reviews = variants[0].reviews
+        kept = [variant.reviews["item_id"] for variant in variants]
+        owners = np.arange(len(kept)).repeat([len(ids) for ids in kept])
+        states = self._states([chunk for one in variants for chunk in one.chunks], self._settings.profiles.budget)
+        people = People(
+            Texts(states, np.cumsum([0, *(len(variant.chunks) for variant in variants)])),
+            pl.Series(["\n".join(variant.chunks) for variant in variants]),
+            reviews.with_columns(row=catalogue.rows(reviews["item_id"])),
+            incidence(owners, rows_of(pl.concat(kept), reviews["item_id"]), (len(kept), len(reviews))),
+        )
+        return self._model.users(people, catalogue.items, vectors)
 
     def items(self, items: pl.DataFrame) -> Vectors:
-        reader = self._reader(item_texts(items).to_list(), np.arange(len(items) + 1), self._settings.encode.item_tokens)
-        return Vectors.of(embed(lambda rows: self._towers.items(reader, rows), np.arange(len(items))))
+        def embed(part: pl.DataFrame) -> Vectors:
+            states = self._states(item_texts(part).to_list(), self._settings.encode.item_tokens)
+            return self._model.new_items(Texts.one_each(states), part)
 
-    def _reader(self, texts: list[str], starts: np.ndarray, max_tokens: int) -> Reader:
+        return Vectors.stacked([embed(part) for part in items.iter_slices(ITEMS_PER_PASS)])
+
+    def _states(self, texts: list[str], max_tokens: int) -> list[States]:
         distinct = list(dict.fromkeys(texts))
         states = {distinct[row]: found for row, found in self._encoder.token_states(distinct, max_tokens)}
-        return Reader(self._towers.top, Texts([states[text] for text in texts], starts), self._settings.train.pooling)
+        return [states[text] for text in texts]

@@ -21,7 +21,7 @@ def evidence_for(person: Person, listed: pl.Series, bundle: Bundle) -> pl.Series
     nearness = (vectors.dense[liked] @ recommended.dense.T).max(axis=1)
     likes = catalogue.items.select("item_id", "title")[liked[np.argsort(-nearness, kind="stable")[:MOST_LIKES_TRIED]]]
     lessened = [*map(person.without_piece, range(len(person.pieces))), *map(person.without_review, likes["item_id"])]
-    scores = bundle.embedder.users([person, *lessened]).scores(recommended)
+    scores = bundle.embed([person, *lessened]).scores(recommended)
     clues = [
         *({"kind": "sentence", "text": text, "item_id": item} for _, text, item in person.pieces.rows()),
         *({"kind": "item", "text": title, "item_id": item} for item, title in likes.rows()),

@@ -102,7 +102,7 @@ class Recommender:
         person = self._new_person(text, reviews)
         name, catalogue = pl.Series([*person.reviews["user_id"], NEWCOMER][:1]), self.bundle.catalogue
         reviewed = catalogue.editions_of(catalogue.named(person.reviews["item_id"]))
-        lists = self._lists(name, self.bundle.embedder.users([person]), reviewed, k, matches, chosen)
+        lists = self._lists(name, self.bundle.embed([person]), reviewed, k, matches, chosen)
         return self._explained(lists, lambda _: person) if evidence else lists
 
     def read_reviews(self, reviews: Any) -> "ReaderReviews":

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pyarrow.parquet as pq
 
-from cup.model.pairwise import Pools
+from cup.model.pools import Pools
 from cup.ranking.pairs import Axes
 from cup.ranking.top_k import blocks
 from cup.ranking.vectors import Floats, Matrix, Rows

@@ -4,21 +4,38 @@ import json
 import shutil
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 
 from cup.errors import CupError
+from cup.hashing import hash_text
 from cup.lake.lake import Lake
 from cup.lake.text_cache import TextCache
 from cup.model.checkpoints import Checkpoint
 from cup.progress import track
-from cup.ranking.vectors import Floats
+from cup.ranking.vectors import Floats, Rows
 from cup.settings import Settings
 
 if TYPE_CHECKING:
     from cup.model.encoder import Encoder
     from cup.model.states import States
+
+
+class StoredStates(Sequence["States"]):
+    """Reads a text's states from its shard when they are asked for, so memory holds one batch's alone."""
+
+    def __init__(self, files: list[Path], places: Rows, width: int) -> None:
+        self._files, self._places, self._width = files, places, width
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, row: Any) -> Any:
+        file, start, end = self._places[row]
+        return np.fromfile(self._files[file], np.float16, (end - start) // 2, offset=start).reshape(-1, self._width)
 
 
 class CachedEncoder:
@@ -56,13 +73,16 @@ class CachedEncoder:
         for row, states in track(self.encoder.token_states(texts, self._max_tokens[side]), side, len(texts)):
             yield texts[row], states.tobytes()
 
-    def store(self, side: str, texts: Sequence[str]) -> list[np.ndarray]:
-        return self.caches[side].fetch(texts, lambda missing: self.encode(side, missing))
-
-    def states(self, side: str, texts: Sequence[str]) -> list["States"]:
-        """Views of files on the disk, which take memory only while they are read."""
-        width = self.encoder.width
-        return [raw.view(np.float16).reshape(-1, width) for raw in self.store(side, texts)]
+    def states(self, side: str, texts: Sequence[str]) -> "StoredStates":
+        cache, hashes = self.caches[side], pl.Series("hash", list(map(hash_text, texts)), pl.String)
+        located = cache.locate(hashes)
+        if sum(map(len, located.values())) < hashes.n_unique():
+            cache.store(self.encode(side, cache.missing(texts)))
+            located = cache.locate(hashes)
+        files = [self._lake.path(cache.used[key], "values.bin") for key in located]
+        places = pl.concat(found.with_columns(file=number) for number, found in enumerate(located.values()))
+        places = hashes.to_frame().join(places, on="hash", maintain_order="left").select("file", "start", "end")
+        return StoredStates(files, places.to_numpy(), self.encoder.width)
 
     def embed_items(self, texts: Sequence[str]) -> Floats:
         """The pretrained encoder's own mean-pooled vectors."""
