@@ -133,9 +133,8 @@ def swap_under_load(connect, kinds, lake):
     for name, own in itertools.groupby(sorted(results, key=lambda result: result[0]), lambda result: result[0]):
         row(f"{name}, {CLIENTS} clients through two swaps", [result[1:] for result in own])
     rate = len(results) / (time.monotonic() - started)
-    print(
-        f"\n{rate:.0f} requests a second. The publish was served after {waits[0]:.1f} s, the rollback after {waits[1]:.1f} s."
-    )
+    print(f"\n{rate:.0f} requests a second.")
+    print(f"The publish was served after {waits[0]:.1f} s, and the rollback after {waits[1]:.1f} s.")
 
 
 def main(items: int = 100_000, users: int = 2_000, requests: int = 300, lake: Path | None = None):
