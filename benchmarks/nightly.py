@@ -1,5 +1,7 @@
 """Nights on which 1% of a data set's users bring one more review each, beside a cold run on the last night's data."""
 
+import os
+import socket
 import statistics
 import tempfile
 from pathlib import Path
@@ -10,6 +12,7 @@ import typer
 from benchmarks import whole_run
 from benchmarks.generated import save
 from benchmarks.measure import CUP, Cost, process, report
+from cup.flows import stack
 from cup.lake.lake import Lake
 from cup.pipeline.tables import read_table
 
@@ -22,7 +25,7 @@ def main(data: Path, nights: int = 10):
     each_night = reviews["user_id"].n_unique() // 100
     late = reviews.filter(pl.len().over("user_id") > 1).unique("user_id", keep="first", maintain_order=True)
     late = late.sample(nights * each_night, shuffle=True, seed=0)
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, prefect_server(name):
         warm_lake, cold_lake = Path(name, "warm"), Path(name, "cold")
 
         def run(night, lake):
@@ -39,6 +42,13 @@ def main(data: Path, nights: int = 10):
         print(f"| From scratch | {cold} | {quality(cold_lake)} | | |")
         typical = Cost(statistics.median(cost.seconds for cost in costs), max(cost.peak_mb for cost in costs))
         report(f"The median night on {data.name}", typical, "a cold run", cold)
+
+
+def prefect_server(folder):
+    """Nightly runs have a server that is already running, and so does the cold one here."""
+    os.environ["PREFECT_HOME"] = f"{folder}/prefect"
+    with socket.create_server((stack.HOST, 0)) as free:
+        return stack.server(free.getsockname()[1])
 
 
 def quality(lake):

@@ -12,7 +12,9 @@ from cup.ingest.sources import Inputs
 from cup.pipeline.request import make_request
 from cup.pipeline.result import RunResult
 from cup.pipeline.steps import select_steps
+from cup.report.save import report_run
 from cup.settings import Settings
+from cup.tasks.stage_task import announce
 
 StageName = Literal[
     "ingest", "split", "index", "profiles", "relatedness", "negatives", "encode", "train", "evaluate", "publish"
@@ -37,7 +39,7 @@ def retrain(
         then_recommend: Finish by writing recommendations.parquet into the lake.
     """
     store = lasting_lake(lake)
-    _fail_if_held_back(run_request(make_request(store, inputs, settings_for(store, inputs, settings)), publish_anyway))
+    _conclude(run_request(make_request(store, inputs, settings_for(store, inputs, settings)), publish_anyway))
     if then_recommend:
         recommend(lake)
 
@@ -54,10 +56,11 @@ def stage(lake: str, name: StageName, settings: Settings | None = None, force: b
     """
     store = lasting_lake(lake)
     request = make_request(store, None, settings_for(store, None, settings), select_steps(only=name), force)
-    _fail_if_held_back(run_request(request))
+    _conclude(run_request(request))
 
 
-def _fail_if_held_back(result: RunResult) -> None:
-    """A failed run is what an operator's alerts watch for."""
+def _conclude(result: RunResult) -> None:
+    """A model that is held back fails the run, since that is what an operator's alerts watch for."""
+    announce(f"Report: {report_run(result)}")
     if result.release and result.release.held_back:
         raise CupError(result.release.message)
