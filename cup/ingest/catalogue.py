@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from cup.ingest import goodreads
+from cup.ingest.ahead import ahead
 from cup.ingest.cells import as_id
 from cup.ingest.items import cleaned_items, fullest, tidy_tags
 from cup.ingest.layout import Role, open_source
@@ -28,7 +29,7 @@ class Catalogue:
         for number, file in enumerate(files.items):
             source = open_source(file, ITEM_FILES, settings)
             self.notes.append(source.note())
-            for rows in cleaned_items(source):
+            for rows in ahead(cleaned_items(source)):
                 self._rows.add(self.rejects.sift(rows, number).drop("place"))
         self.read = self._rows.height + self.rejects.height
         self.rejects.check(self.read, {})

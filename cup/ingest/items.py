@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from cup.errors import CupError
+from cup.ingest.ahead import ahead
 from cup.ingest.cells import as_id, id_problem
 from cup.ingest.layout import Source
 from cup.ingest.lists import STRINGS, as_lists, joined
@@ -19,7 +20,7 @@ def cleaned_items(source: Source) -> Iterator[pl.DataFrame]:
             f"{source.name} has no column title, description or tags; its columns are: "
             f"{', '.join(source.table.names[:12])}. Rename one, or use --set ingest.item_columns.title=NAME."
         )
-    for rows in source.batches():
+    for rows in ahead(source.batches()):
         rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in ITEMS if name not in rows)
         author = clean_text(joined(rows["author"], ", "))
         isbn = bare_isbn(pl.col("isbn"))

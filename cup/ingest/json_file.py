@@ -1,8 +1,8 @@
-"""JSON Lines, JSON documents and lines of Python literals. Only lines that polars refuses are parsed in Python."""
+"""JSON Lines, JSON documents and lines of Python literals. Only blocks that polars refuses are parsed in Python."""
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -13,7 +13,7 @@ import polars as pl
 
 from cup.errors import CupError
 from cup.ingest import limits
-from cup.ingest.literals import LENIENT_JSON, parse_value, to_json
+from cup.ingest.literals import LENIENT_JSON, parse_value, to_json, whole_characters
 from cup.ingest.sources import InputFile
 from cup.ingest.streams import Dialect, blocks, count_lines
 from cup.ingest.table import HEADER_ROWS, Fields, HeaderFit, Table, batch, check_width, wanted_names
@@ -42,10 +42,12 @@ def open_json(file: InputFile, head: bytes, fit: HeaderFit, dialect: Dialect) ->
             return _document(file, dialect)
         return (_Records(block, line) for line, block in blocks(file, dialect))
 
-    sample = list(islice((row for part in in_file() for row in _objects(part, file.name)), HEADER_ROWS))
+    records = (record for part in in_file() for _, record, problem in _parsed(part, file.name) if not problem)
+    sample = list(islice(records, HEADER_ROWS))
     inner = _unwrapped(sample[0], fit) if len(sample) == 1 else []
-    if inner and sum(len(_mended(part, file.name)[0]) for part in in_file()) == 1:
-        return _table(file, lambda: iter([_Records(b"\n".join(map(to_json, inner)))]), inner, "JSON")
+    if inner and sum(1 for part in in_file() for _ in _parsed(part, file.name)) == 1:
+        lines = "".join(json.dumps(record, default=str) + "\n" for record in inner).encode()
+        return _table(file, lambda: iter([_Records(lines)]), inner, "JSON")
     return _table(file, in_file, sample, "JSON" if is_document else "JSON Lines")
 
 
@@ -60,76 +62,74 @@ def _table(file: InputFile, parts: Callable[[], Iterator[_Records]], sample: lis
     def batches(fields: Fields) -> Iterator[pl.DataFrame]:
         return (_read(part, fields, file.name) for part in parts())
 
-    return Table(list(dict.fromkeys(chain.from_iterable(sample))), batches, form, all_names)
+    return Table(list(_keys(sample)), batches, form, all_names)
 
 
 def _read(part: _Records, fields: Fields, name: str) -> pl.DataFrame:
     schema = dict.fromkeys(wanted_names(fields), pl.String)
     count = count_lines(part.data) + (not part.data.endswith(b"\n"))
     if part.data.startswith(b"{"):
-        try:
-            cells = pl.read_ndjson(part.data, schema=schema)
+        with suppress(pl.exceptions.PolarsError, ValueError):
+            cells = pl.read_ndjson(part.data, schema=schema).rechunk()
             if cells.height == count:
-                cells = _with_exact_lists(cells, part.data)
-                return batch(cells, fields, part.numbers or pl.int_range(part.first, part.first + count, eager=True))
-        except pl.exceptions.PolarsError:
-            pass
-    lines, numbers, problems = _mended(part, name)
-    data = b"\n".join(lines)
-    cells = _with_exact_lists(pl.read_ndjson(data, schema=schema), data) if lines else pl.DataFrame(schema=schema)
-    return batch(cells, fields, numbers, problems)
+                numbers = part.numbers or pl.int_range(part.first, part.first + count, eager=True)
+                return batch(_with_exact_lists(cells, part.data), fields, numbers)
+    rows, lines, problems = [], [], []
+    for line, record, problem in _parsed(part, name):
+        try:
+            rows.append([_cell(record.get(column)) for column in schema])
+        except ValueError as error:
+            rows.append([None] * len(schema))
+            problem = f"the line {error}"
+        lines.append(line)
+        problems.append(problem)
+    return batch(pl.DataFrame(rows, schema, orient="row"), fields, lines, problems)
+
+
+def _cell(value: Any) -> str | None:
+    if isinstance(value, str):
+        return whole_characters(value)
+    return None if value is None else to_json(value).removesuffix(".0")
 
 
 def _with_exact_lists(cells: pl.DataFrame, data: bytes) -> pl.DataFrame:
     """Polars writes a list or an object as JSON without escaping its backslashes, so those are written again."""
-    cells, lines = cells.rechunk(), list[bytes]()
+    lines: list[bytes] = []
     for nested in cells.select(pl.all().str.starts_with("[") | pl.all().str.starts_with("{")):
         column = cells[nested.name]
         if nested.any() and (places := nested.arg_true().filter(column.filter(nested).str.contains(r"\\"))).len():
             lines = lines or data.split(b"\n")
-            values = [LENIENT_JSON.decode(lines[place].decode())[column.name] for place in places]
-            exact = [value if isinstance(value, str) else to_json(value).decode() for value in values]
-            cells = cells.with_columns(column.scatter(places, exact))
+            exact = [_cell(parse_value(lines[place].decode())[column.name]) for place in places]
+            cells = cells.with_columns(column.scatter(places, pl.Series(exact)))
     return cells
 
 
 def _names(part: _Records, name: str) -> dict[str, None]:
     with suppress(ValueError, TypeError):
         return dict.fromkeys(chain.from_iterable(map(dict.keys, map(orjson.loads, part.data.splitlines()))))
-    return dict.fromkeys(chain.from_iterable(_objects(part, name)))
+    return _keys(record for _, record, _ in _parsed(part, name))
 
 
-def _objects(part: _Records, name: str) -> Iterator[dict[str, Any]]:
-    return (row for _, _, row, problem in _parsed(part, name) if not problem)
+def _keys(records: Iterable[dict[Any, Any]]) -> dict[str, None]:
+    return {whole_characters(str(key)): None for key in dict.fromkeys(chain.from_iterable(records))}
 
 
-def _mended(part: _Records, name: str) -> tuple[list[bytes], list[int], list[str]]:
-    """Strict JSON for each line that is not blank, its number, and what is wrong with it."""
-    rows = [(line, number, problem) for line, number, _, problem in _parsed(part, name)]
-    return [row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows]
-
-
-def _parsed(part: _Records, name: str) -> Iterator[tuple[bytes, int, dict[str, Any], str]]:
+def _parsed(part: _Records, name: str) -> Iterator[tuple[int, dict[str, Any], str]]:
+    """For each line that is not blank: its number, its record, and what is wrong with it."""
     lines = part.data.splitlines(keepends=True)
     for number, whole in zip(part.numbers or range(part.first, part.first + len(lines)), lines, strict=True):
-        line = whole.strip().removeprefix("\ufeff".encode()).removesuffix(b",")
-        if not line:
+        if not (line := whole.decode().strip().removeprefix("\ufeff").removesuffix(",")):
             continue
         try:
-            try:
-                row = orjson.loads(line)
-            except ValueError:
-                row = orjson.loads(line := to_json(parse_value(line.decode())))
-            if not isinstance(row, dict):
-                raise ValueError("is not a JSON object")
+            record = parse_value(line)
         except ValueError as error:
-            if line.startswith(b"{") and not whole.endswith(b"\n") and "valid JSON" in str(error):
+            if line.startswith("{") and not whole.endswith(b"\n") and "valid JSON" in str(error):
                 raise CupError(
                     f"{name} is cut short: its last line, {number}, {error}. Download or export it again."
                 ) from error
-            yield b"{}", number, {}, f"the line {error}"
+            yield number, {}, f"the line {error}"
         else:
-            yield line, number, row, ""
+            yield (number, record, "") if isinstance(record, dict) else (number, {}, "the line is not a JSON object")
 
 
 def _document(file: InputFile, dialect: Dialect) -> Iterator[_Records]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from cup.ingest.literals import parse_value
+from cup.ingest.literals import parse_value, whole_characters
 
 STRINGS = pl.List(pl.String)
 _STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-cA-Ce-fE-F][0-9a-fA-F]{3})*"'
@@ -51,7 +51,7 @@ def joined(cells: pl.Series, separator: str) -> pl.Series:
 def _parse(text: str) -> list[str] | None:
     try:
         value = parse_value(text if "," in text else NUMPY_GAP.sub(", ", text))
-        return [part.encode(errors="ignore").decode() for part in _leaves(value)]
+        return [whole_characters(part) for part in _leaves(value)]
     except (ValueError, RecursionError):
         return None
 

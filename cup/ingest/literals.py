@@ -27,13 +27,16 @@ def parse_value(text: str) -> Any:
         raise ValueError(reason) from error
 
 
-def to_json(value: Any) -> bytes:
-    """Strict JSON, without the halves of surrogate pairs that truncated emoji leave behind."""
+def to_json(value: Any) -> str:
     try:
-        text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=_plain)
+        return whole_characters(json.dumps(value, ensure_ascii=False, allow_nan=False, default=_plain))
     except (TypeError, ValueError, RecursionError) as error:
         raise ValueError("holds a value that JSON cannot") from error
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore").encode()
+
+
+def whole_characters(text: str) -> str:
+    """Without the halves of surrogate pairs that truncated emoji leave behind."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
 
 
 def _plain(value: object) -> object:

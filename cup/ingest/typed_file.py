@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -28,13 +29,14 @@ def open_parquet(source: Path | io.BytesIO, name: str, size: int) -> Table:
     def batches(fields: Fields) -> Iterator[pl.DataFrame]:
         row, unpacked = 1, 0
         try:
+            _check_size(source, metadata, wanted_names(fields), name, size)
             with pq.ParquetFile(source, buffer_size=limits.MEGABYTE, pre_buffer=False) as file:
                 for part in file.iter_batches(BATCH_ROWS, columns=wanted_names(fields)):
                     unpacked += part.nbytes
                     limits.check_expansion(name, size, unpacked)
                     yield _spelled(pl.DataFrame(part), fields, row, name)
                     row += part.num_rows
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, pl.exceptions.PolarsError, OSError) as error:
             raise damaged(error) from error
 
     try:
@@ -42,6 +44,16 @@ def open_parquet(source: Path | io.BytesIO, name: str, size: int) -> Table:
     except (pa.ArrowException, OSError) as error:
         raise damaged(error) from error
     return Table(metadata.schema.to_arrow_schema().names, batches, "Parquet")
+
+
+def _check_size(source: Path | io.BytesIO, metadata: Any, columns: list[str], name: str, size: int) -> None:
+    stored = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
+    limits.check_expansion(name, size, stored)
+    if stored < limits.FREE_EXPANSION_BYTES:
+        # A long text that is stored once may stand in every row. Polars can measure it without making the copies.
+        table = pl.scan_parquet(source if isinstance(source, Path) else source.getvalue(), glob=False).select(columns)
+        lengths = table.select(pl.col(pl.String).str.len_bytes().cast(pl.Int64).sum()).collect()
+        limits.check_expansion(name, size, sum(column.item() for column in lengths))
 
 
 def _spelled(frame: pl.DataFrame, fields: Fields, first_row: int, name: str) -> pl.DataFrame:

@@ -16,6 +16,7 @@ from cup.ingest import limits
 from cup.ingest.table import BATCH_ROWS, HEADER_ROWS, Fields, HeaderFit, Table, batch, find_header, wanted_names
 
 ROW_NUMBER = re.compile(rb' r="[A-Z]*(\d{4,9})"')
+SHARED_TEXT = re.compile(rb' t="s"[^<>]*><v>(\d{1,9})<')
 FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d')
 
 
@@ -66,14 +67,18 @@ def _as_text(cell: object) -> str:
 
 
 def _check_size(source: Path | io.BytesIO, name: str, size: int) -> None:
-    """A sheet is loaded as a dense grid, so one far-off cell could take all the memory."""
+    """A sheet is loaded as a dense grid, so a far-off cell or a long text in many cells could take all the memory."""
     with zipfile.ZipFile(source) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise CupError(f"{name} is an archive, not an xlsx workbook. Unpack it, or save it as xlsx or CSV.")
         limits.check_expansion(name, size, sum(member.file_size for member in archive.infolist()))
+        shared = archive.read("xl/sharedStrings.xml") if "xl/sharedStrings.xml" in archive.namelist() else b""
+        lengths = dict(enumerate(map(len, shared.split(b"</si>"))))
         for member in archive.namelist():
             if member.startswith("xl/worksheets/"):
                 xml = archive.read(member)
+                texts = (lengths.get(int(found[1]), 0) for found in SHARED_TEXT.finditer(xml))
+                limits.check_expansion(name, size, sum(texts))
                 columns = max(map(_column_number, set(FAR_COLUMN.findall(xml))), default=26)
                 rows = max((int(found[1]) for found in ROW_NUMBER.finditer(xml)), default=1000)
                 if rows * columns > limits.MAX_SHEET_CELLS:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import random
 import zipfile
 from datetime import datetime
 
@@ -154,8 +155,8 @@ def test_literals_are_never_evaluated(read, tmp_path):
 
 
 def test_what_python_writes_as_json_is_read(read):
-    done = read([{"user_id": 10**25 + 1, "item_id": "a", "rating": float("nan"), "text": "Cut \ud83d"}, SOUND[0]])
-    assert done.reviews.select("user_id", "rating", "text").row(0) == (str(10**25 + 1), None, "Cut")
+    done = read([{"user_id": 10**50 + 1, "item_id": "a", "rating": float("nan"), "text": "Cut \ud83d"}, SOUND[0]])
+    assert done.reviews.select("user_id", "rating", "text").row(0) == (str(10**50 + 1), None, "Cut")
 
 
 def test_a_workbooks_numbers_and_dates(read):
@@ -217,6 +218,10 @@ def test_limits(refusal, save, monkeypatch):
     assert "line 2: the row is longer than the limit" in refusal(HEADER + "u,a,5," + "x" * 2**21)
     assert "longer than the limit" in refusal(json.dumps([{**SOUND[0], "text": "x" * 2**24}], indent=1))
     assert "200 times" in refusal(save(gzip.compress(HEADER.encode() + b"\n" * 2**25)))
+    text = random.Random(0).randbytes(15_000).hex()
+    rows = [["user", "item", "text"], *[["u", "a", text]] * 1000]
+    assert "200 times" in refusal(workbook(data=rows))
+    assert "200 times" in refusal(parquet(pl.DataFrame(rows[1:], rows[0], orient="row")))
     assert "2,000 columns" in refusal("user_id,item_id," + ",".join(map(str, range(3000))) + "\n")
 
 
