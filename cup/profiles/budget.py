@@ -1,6 +1,8 @@
 """Packs each user's best pieces into the token budget."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
+from itertools import accumulate, chain
 
 import numpy as np
 import polars as pl
@@ -24,9 +26,7 @@ class Offer:
     """A method's leading candidates. User number `n` has those from `bounds[n]` to `bounds[n + 1]`."""
 
     pieces: pl.DataFrame
-    """(text, item_id, source, separator)"""
-    tokens: list[int]
-    """Separators included."""
+    """(text, item_id, source, separator, tokens)"""
     bounds: Array
 
 
@@ -53,19 +53,16 @@ class Packer:
         before -= np.maximum.accumulate(before * run_starts(users[rows]))
         rows = rows[before < BUDGETS_CONSIDERED * self._room * self._settings.chunks]
         pieces = pl.DataFrame([texts, candidates["item_id"]])[rows]
-        return Offer(
-            pieces.with_columns(source=pl.lit(method.source), separator=pl.lit(method.separator)),
-            self._count(" " + pieces["text"] + mark).tolist(),
-            np.searchsorted(users[rows], np.arange(len(self._users) + 1)),
-        )
+        pieces = pieces.with_columns(source=pl.lit(method.source), separator=pl.lit(method.separator))
+        bounds = np.searchsorted(users[rows], np.arange(len(self._users) + 1))
+        return Offer(pieces.with_columns(self._tokens(pieces)), bounds)
 
     def pack(self, own: Offer, items: Offer | None) -> pl.DataFrame:
         """The profiles table. Items get their share first, and the whole budget if the method found nothing."""
-        pieces, tokens = own.pieces, own.tokens
-        bounds, item_bounds = own.bounds.tolist(), [0] * len(own.bounds)
+        pieces, bounds, item_bounds = own.pieces, own.bounds.tolist(), [0] * len(own.bounds)
         if items:
-            item_bounds = (items.bounds + len(tokens)).tolist()
-            pieces, tokens = pl.concat([pieces, items.pieces]), tokens + items.tokens
+            pieces, item_bounds = pl.concat([pieces, items.pieces]), (items.bounds + len(pieces)).tolist()
+        tokens = pieces["tokens"].to_list()
         cuts: dict[int, int] = {}
         rows: list[tuple[int, int, Chunk]] = []
         for user in range(len(self._users)):
@@ -79,25 +76,39 @@ class Packer:
             self._fill(chunks, offered, tokens, cuts)
             used = [chunk for chunk in chunks if chunk.pieces] or chunks[:1]
             rows += [(user, number, chunk) for number, chunk in enumerate(used)]
-        if cuts:
-            texts = pieces["text"]
-            pieces = pieces.with_columns(texts.scatter(list(cuts), [self._cut(texts[p], cuts[p]) for p in cuts]))
+        pieces = self._rewritten(pieces, {piece: self._cut(pieces["text"][piece], cuts[piece]) for piece in cuts})
         filled = [chunk.pieces for _, _, chunk in rows]
         profiles = self._joined(pieces, filled)
         # Pieces can take more tokens joined than apart, so an overlong chunk is cut.
         if overlong := np.flatnonzero(profiles["tokens"].to_numpy() > self._settings.budget).tolist():
             last = dict(self._shorten(pieces, filled[row]) for row in overlong)
-            profiles = self._joined(
-                pieces.with_columns(pieces["text"].scatter(list(last), list(last.values()))), filled
-            )
+            profiles = self._joined(self._rewritten(pieces, last), filled)
         users = self._users.gather([user for user, _, _ in rows])
         return pl.DataFrame([users, pl.Series("chunk", [number for _, number, _ in rows], pl.Int32), *profiles])
 
+    def _tokens(self, pieces: pl.DataFrame) -> pl.Series:
+        """What each piece takes between two others."""
+        return pl.Series("tokens", self._count(" " + pieces["text"] + pieces["separator"].str.strip_chars()))
+
+    def _rewritten(self, pieces: pl.DataFrame, texts: dict[int, str]) -> pl.DataFrame:
+        if not texts:
+            return pieces
+        rows = list(texts)
+        pieces = pieces.with_columns(pieces["text"].scatter(rows, list(texts.values())))
+        return pieces.with_columns(pieces["tokens"].scatter(rows, self._tokens(pieces[rows])))
+
     def _fill(self, chunks: list[Chunk], pieces: range, tokens: list[int], cuts: dict[int, int]) -> None:
         """A piece that fits nowhere is skipped, unless that would leave a chunk empty or half of it unused."""
-        last, half = chunks[-1], self._room / 2
-        for piece in pieces:
-            size = tokens[piece]
+        first, last, half = chunks[0], chunks[-1], self._room / 2
+        sizes = tokens[pieces.start : pieces.stop]
+        # Most of the work is the leading run that fits as it comes.
+        leading = bisect_right(list(accumulate(sizes)), first.room)
+        first.pieces += pieces[:leading]
+        first.room -= sum(sizes[:leading])
+        smallest = min(sizes[leading:], default=0)
+        for piece, size in zip(pieces[leading:], sizes[leading:], strict=True):
+            if last.room < smallest and last.room <= half and last.pieces and first is last:
+                return
             for chunk in chunks:
                 if size <= chunk.room:
                     chunk.pieces.append(piece)
@@ -127,17 +138,19 @@ class Packer:
     def _joined(self, pieces: pl.DataFrame, chunks: list[list[int]]) -> pl.DataFrame:
         """(text, tokens, pieces) for each chunk."""
         sizes = np.fromiter(map(len, chunks), np.int64, len(chunks))
-        used = pieces[np.fromiter((piece for chunk in chunks for piece in chunk), np.int64, sizes.sum())]
+        used = pieces[np.fromiter(chain.from_iterable(chunks), np.int64, sizes.sum())]
         ends = sizes.cumsum()
         separators = used["separator"].scatter(ends[sizes > 0] - 1, "")
         rows = pl.Series("row", np.arange(len(chunks)).repeat(sizes)).set_sorted()
+        unused_marks = (used["separator"] != " ") & (separators == "")
         grouped = (
-            used.with_columns(rows, joined=used["text"] + separators)
+            used.with_columns(rows, joined=used["text"] + separators, tokens=used["tokens"] - unused_marks)
             .group_by("row", maintain_order=True)
-            .agg(text=pl.col("joined").str.join(), pieces=pl.struct(*PIECE.to_schema()))
+            .agg(pl.col("joined").str.join().alias("text"), pl.sum("tokens"), pieces=pl.struct(*PIECE.to_schema()))
+            .drop("row")
         )
         if not sizes.all():
-            empty = pl.DataFrame([(0, "", [])], grouped.schema, orient="row")
+            empty = pl.DataFrame([("", 0, [])], grouped.schema, orient="row")
             grouped = pl.concat([empty, grouped])[(sizes > 0).cumsum() * (sizes > 0)]
-        tokens = pl.Series("tokens", self._count(grouped["text"]) + self._special, pl.Int32)
-        return pl.DataFrame([grouped["text"], tokens, grouped["pieces"]])
+        tokens = grouped["tokens"] if self._count.additive else pl.Series(self._count(grouped["text"]))
+        return grouped.with_columns(tokens=(tokens + self._special).cast(pl.Int32))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import sentencex
 
-from cup.profiles.words import Array, Words, first_uses
+from cup.profiles.words import Array, Words
 from cup.settings.profiles import ProfileSettings
 
 LINK = r"(?:https?://|www\.|[a-z0-9.-]+\.(?:com|org|net)/)\S+"
@@ -26,10 +26,12 @@ class Sentences:
     table: pl.DataFrame
     """(user_id, item_id, text)"""
     words: Words
+    distinct: Words
+    """The same words, each once a sentence."""
 
     def users(self) -> Array:
         """A number for each sentence's user."""
-        return self.table["user_id"].rle_id().to_numpy().astype(np.int64)
+        return self.table["user_id"].rle_id().to_numpy().astype(np.int32)
 
 
 def normalised(text: pl.Expr) -> pl.Expr:
@@ -44,11 +46,10 @@ def review_texts(reviews: pl.DataFrame, settings: ProfileSettings) -> pl.DataFra
 
 def split_sentences(rows: pl.DataFrame, language: str) -> pl.DataFrame:
     """One row per sentence of the `text` column, in order. A line break also ends a sentence."""
-    lines = rows["text"].fill_null("").str.replace_all("\r", "\n", literal=True).str.split("\n")
-    each_line = lines.explode(empty_as_null=False).str.strip_chars_start().to_list()
-    found = [sentencex.segment(language, line) if line else () for line in each_line]
+    paragraphs = rows["text"].fill_null("").str.strip_chars_start().str.replace_all(r"[\r\n]\s*", "\n\n")
+    found = [sentencex.segment(language, text) for text in paragraphs.to_list()]
     sentences = pl.Series("text", list(chain.from_iterable(found)), pl.String).str.strip_chars()
-    owners = np.arange(len(rows)).repeat(lines.list.len().to_numpy()).repeat([len(line) for line in found])
+    owners = np.arange(len(rows)).repeat(list(map(len, found)))
     return rows[owners].with_columns(sentences).filter(sentences != "")
 
 
@@ -66,14 +67,18 @@ def review_sentences(reviews: pl.DataFrame, settings: ProfileSettings, word: str
         marks=run.str.len_chars() - run.str.count_matches(r"\s"),
         wordlike=run.str.contains(r"\p{L}{2}"),
     )
-    sentences = Sentences(table, runs.refined(Words.of(facts["words"])))
+    words = runs.refined(Words.of(facts["words"]))
+    sentences = Sentences(table, words, words.distinct())
     if not settings.tidy:
         return sentences
-    letters, marks, wordlike = (runs.totals(facts[name].to_numpy().astype(np.int64)) for name in facts.columns[1:])
+    letters, marks, wordlike = (runs.totals(facts[name].to_numpy().astype(np.int32)) for name in facts.columns[1:])
     kept = (letters >= LEAST_SHARE_OF_LETTERS * marks) & (wordlike > 0)
-    kept &= sentences.words.distinct() >= (sentences.words.counts / 2).clip(max=ENOUGH_DISTINCT_WORDS)
-    kept[kept] = first_uses((sentences.words.fingerprints() + sentences.users().astype(np.uint64))[kept])
-    return Sentences(table.filter(kept), sentences.words.keep(kept))
+    kept &= sentences.distinct.counts >= (words.counts / 2).clip(max=ENOUGH_DISTINCT_WORDS)
+    # Only the few sentences that have the same words as another are checked for having them in the same order.
+    users = sentences.users().astype(np.uint64)
+    alike = kept & pl.Series(words.totals(words.terms.hash().to_numpy()) + users).is_duplicated().to_numpy()
+    kept[alike] = pl.Series(words.keep(alike).fingerprints() + users[alike]).is_first_distinct()
+    return Sentences(table.filter(kept), words.keep(kept), sentences.distinct.keep(kept))
 
 
 def _without_markup(texts: pl.Series) -> pl.Series:

@@ -10,7 +10,7 @@ from cup.profiles.build import METHODS, build_profiles
 from cup.profiles.workshop import Workshop
 from cup.settings.profiles import ProfileSettings
 
-SHARD_BYTES = 16 * 2**20
+SHARD_BYTES = 32 * 2**20
 # A model's results are cached when its shard ends, so this is also the most that a crash can lose.
 MODEL_SHARD_BYTES = 2**20
 # About what a review with no text costs: its item's title and tags.

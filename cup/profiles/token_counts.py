@@ -1,44 +1,46 @@
 """Counts tokens as the encoder does."""
 
-from itertools import repeat
-
 import numpy as np
 import polars as pl
-from tokenizers import Tokenizer, normalizers, pre_tokenizers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
-from cup.profiles.words import Array, Words
+from cup.profiles.words import Array, Words, numbered
 
 WORDS_PER_CALL = 256
+# To BERT, each of these marks is a token of its own.
+PART = r"[[:punct:]‘’“”–—…]|[^[:punct:]‘’“”–—…]+"
 
 
 class TokenCounter:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._known: dict[str, int] = {}
-        # BERT's kind of tokenizer never looks across a space, so a text's count is the sum of its words' counts.
-        self._by_word = (
+        added = tokenizer.get_added_tokens_decoder().values()
+        self.additive = (
             isinstance(tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
             and isinstance(tokenizer.normalizer, normalizers.BertNormalizer)
-            and not any(" " in token.content for token in tokenizer.get_added_tokens_decoder().values())
+            and isinstance(tokenizer.model, models.WordPiece)
+            and all(token.special and tokenizer.encode_special_tokens for token in added)
         )
+        """BERT's kind of tokenizer never looks across a space or a comma, so a text counts the sum of its words."""
 
     def __call__(self, texts: pl.Series) -> Array:
         """Each text's length, without the special tokens."""
-        if self._by_word:
-            words = Words.of(texts.str.split(" "))
-        else:
-            words = Words.of(texts.reshape((len(texts), 1)).arr.to_list())
-        terms = words.terms.to_list()
-        counts = np.fromiter(map(self._known.get, terms, repeat(-1)), np.int64, len(terms))
-        if new := [terms[place] for place in np.flatnonzero(counts < 0).tolist()]:
-            counts[counts < 0] = found = self._count(new)
-            self._known.update(zip(new, found, strict=True))
-        return words.totals(counts)
+        if not self.additive:
+            ids, distinct = numbered(texts)
+            encodings = self._tokenizer.encode_batch_fast(distinct.to_list(), add_special_tokens=False)
+            return np.fromiter(map(len, encodings), np.int32, len(encodings))[ids]
+        runs = Words.of(texts.str.split(" "))
+        parts = Words.of(runs.terms.str.extract_all(PART))
+        return runs.totals(parts.totals(self._count_words(parts.terms)))
 
-    def _count(self, terms: list[str]) -> list[int]:
-        if not self._by_word:
-            return [len(found) for found in self._tokenizer.encode_batch_fast(terms, add_special_tokens=False)]
-        groups = [terms[start : start + WORDS_PER_CALL] for start in range(0, len(terms), WORDS_PER_CALL)]
+    def _count_words(self, words: pl.Series) -> Array:
+        """Most words are in the vocabulary, and looking one up is many times quicker than tokenizing it."""
+        spelt = (words.str.to_lowercase() if self._tokenizer.normalizer.lowercase else words).to_list()
+        lookup = self._tokenizer.model.token_to_id
+        counts = np.array([word.isascii() and lookup(word) is not None for word in spelt], np.int32)
+        rest = words.filter(counts == 0).to_list()
+        groups = [rest[start : start + WORDS_PER_CALL] for start in range(0, len(rest), WORDS_PER_CALL)]
         encodings = self._tokenizer.encode_batch(groups, is_pretokenized=True, add_special_tokens=False)
-        counts = [np.bincount(e.word_ids, minlength=len(group)) for e, group in zip(encodings, groups, strict=True)]
-        return list(np.concatenate(counts).tolist())
+        sizes = [np.bincount(e.word_ids, minlength=len(group)) for e, group in zip(encodings, groups, strict=True)]
+        counts[counts == 0] = np.concatenate(sizes) if sizes else 0
+        return counts

@@ -21,14 +21,14 @@ def propose(material: Material) -> pl.DataFrame:
     words = sentences.words
     idf = idf_of(words.terms, material.settings)
     if not material.settings.tidy:
-        known = words.totals(np.isfinite(idf).astype(np.int64))
-        sums = np.bincount(words.owners, np.nan_to_num(idf)[words.ids], len(known))
+        known, sums = words.totals(np.isfinite(idf).astype(np.int32)), words.totals(np.nan_to_num(idf))
         return sentences.table[_best_first(np.where(known > 0, sums / known.clip(min=1), -1))]
-    values = np.nan_to_num(idf).clip(max=HIGHEST_IDF)[words.ids] * words.firsts
-    sums = np.bincount(words.owners, values, len(words.counts))
+    values = np.nan_to_num(idf).clip(max=HIGHEST_IDF)
+    sums = sentences.distinct.totals(values)
     order = _best_first(sums / words.counts.clip(min=FULL_SENTENCE_WORDS))
-    echo = (_news(sentences, values, order) - LEAST_NEWS * sums).round(9) <= 0
-    return sentences.table[order[np.argsort(echo[order], kind="stable")]]
+    order = order[np.argsort(sentences.users()[order], kind="stable")]
+    echo = (_news(sentences, values, order) - LEAST_NEWS * sums[order]).round(9) <= 0
+    return sentences.table[order[np.argsort(echo, kind="stable")]]
 
 
 def _best_first(weights: Array) -> Array:
@@ -37,11 +37,10 @@ def _best_first(weights: Array) -> Array:
 
 
 def _news(sentences: Sentences, values: Array, order: Array) -> Array:
-    """For each sentence, the value of the words that no sentence of its user has earlier in the order."""
-    words, ranks = sentences.words, np.argsort(order)
-    in_order = np.argsort(ranks[words.owners], kind="stable")
-    new = in_order[first_uses((sentences.users()[words.owners] * len(words.terms) + words.ids)[in_order])]
-    return np.bincount(words.owners[new], values[new], len(order))
+    """For each sentence of an order that goes user by user, the value of the words that its user has not yet used."""
+    uses = sentences.distinct.matrix()[order].tocsc()
+    uses.data = first_uses(uses, sentences.users()[order])
+    return np.asarray(uses @ values)
 
 
 METHOD = Method(propose, reads=("idf_table",))

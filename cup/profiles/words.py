@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csc_array, csr_array
 
 Array = NDArray[Any]
 
@@ -23,36 +24,39 @@ class Words:
     @classmethod
     def of(cls, lists: pl.Series) -> "Words":
         ids, terms = numbered(lists.explode(empty_as_null=False))
-        return cls(terms, ids, lists.list.len().to_numpy().astype(np.int64))
+        return cls(terms, ids, lists.list.len().to_numpy().astype(np.int32))
 
     @cached_property
     def owners(self) -> Array:
         """The text that each word is in."""
-        return np.repeat(np.arange(len(self.counts)), self.counts)
+        return np.repeat(np.arange(len(self.counts), dtype=np.int32), self.counts)
 
     @cached_property
     def starts(self) -> Array:
-        return self.counts.cumsum() - self.counts
+        """Where each text begins among the words, and then where the last one ends."""
+        return np.concatenate([[0], self.counts.cumsum()], dtype=np.int32)
 
-    @cached_property
-    def firsts(self) -> Array:
-        """Where a word is new to its text."""
-        return first_uses(self.owners * len(self.terms) + self.ids)
+    def matrix(self) -> csr_array:
+        """texts x terms, with an entry for each word in order, repeats included."""
+        shape = len(self.counts), len(self.terms)
+        return csr_array((np.ones(len(self.ids), bool), self.ids, self.starts), shape=shape)
 
-    def distinct(self) -> Array:
-        """How many different words each text has."""
-        return np.bincount(self.owners[self.firsts], minlength=len(self.counts))
+    def distinct(self) -> "Words":
+        """Each text's words once each, in no fixed order."""
+        found = self.matrix().copy()
+        found.sum_duplicates()
+        return Words(self.terms, found.indices, np.diff(found.indptr))
 
     def totals(self, by_term: Array) -> Array:
-        """For each text, the sum of a whole number that each term has."""
-        running = np.zeros(len(self.ids) + 1, by_term.dtype)
-        np.cumsum(by_term[self.ids], out=running[1:])
-        return running[self.starts + self.counts] - running[self.starts]
+        """For each text, the sum of a number that each term has."""
+        sums, worded = np.zeros(len(self.counts), by_term.dtype), self.counts > 0
+        sums[worded] = np.add.reduceat(by_term.take(self.ids), self.starts[:-1][worded], dtype=by_term.dtype)
+        return sums
 
     def fingerprints(self) -> Array:
         """64 bits for each text, equal for the same words in the same order."""
         by_place = np.random.default_rng(0).integers(2**64, size=self.counts.max(initial=0), dtype=np.uint64)
-        places = np.arange(len(self.ids)) - np.repeat(self.starts, self.counts)
+        places = np.arange(len(self.ids)) - np.repeat(self.starts[:-1], self.counts)
         prints = np.zeros(len(self.counts), np.uint64)
         np.add.at(prints, self.owners, self.terms.hash().to_numpy()[self.ids] * by_place[places])
         return prints
@@ -62,15 +66,13 @@ class Words:
 
     def refined(self, parts: "Words") -> "Words":
         """Each word replaced by its parts, where `parts` has one text for each term."""
-        sizes = parts.counts[self.ids]
-        shifts = np.repeat(parts.starts[self.ids] - (sizes.cumsum() - sizes), sizes)
-        return Words(parts.terms, parts.ids[np.arange(len(shifts)) + shifts], self.totals(parts.counts))
+        return Words(parts.terms, parts.matrix()[self.ids].indices, self.totals(parts.counts))
 
 
 def numbered(texts: pl.Series) -> tuple[Array, pl.Series]:
-    """A number for each text, and the text of each number."""
-    ids = texts.cast(pl.Categorical(pl.Categories.random())).to_physical().to_numpy().astype(np.int64)
-    example = np.zeros(ids.max(initial=-1) + 1, np.uint32)
+    """A number for each text, and the text of each number. Texts are told apart by 64 bits, which is quicker."""
+    encoded = texts.hash().to_arrow().dictionary_encode()
+    ids, example = pl.Series(encoded.indices).to_numpy(writable=True), np.zeros(len(encoded.dictionary), np.uint32)
     example[ids] = np.arange(len(ids), dtype=np.uint32)
     return ids, texts.gather(example)
 
@@ -82,9 +84,8 @@ def run_starts(values: Array) -> Array:
     return starts
 
 
-def first_uses(keys: Array) -> Array:
-    """Where a key occurs for the first time."""
-    order = np.argsort(keys, kind="stable")
-    first = np.empty(len(keys), bool)
-    first[order] = run_starts(keys[order])
+def first_uses(uses: csc_array, users: Array) -> Array:
+    """For each entry of texts x terms, with each user's texts together: whether the term is new to that user."""
+    first = run_starts(users[uses.indices])
+    first[uses.indptr[:-1][np.diff(uses.indptr) > 0]] = True
     return first
