@@ -47,7 +47,7 @@ def open_table(file: InputFile, fit: HeaderFit, dialect: Dialect) -> Table:
     head = next((block for _, block in blocks(file, dialect, whole_lines=False) if block.strip()), b"")
     if not head:
         raise EmptyFile(f"{file.name} is empty. Export it again, or leave it out.")
-    if JSON.match(head) or file.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
+    if JSON.match(head) or re.search(r"(?i)\.(jsonl|ndjson)\b", file.name):
         return open_json(file, head, fit, dialect)
     return open_csv(file, fit, dialect)
 

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -69,7 +70,9 @@ def local_files(inputs: Inputs) -> Iterator[InputFiles]:
     with tempfile.TemporaryDirectory(prefix="cup-download-") as downloads:
         yield InputFiles(
             **{
-                role: [file for place in dict.fromkeys(places) for file in _files_at(place, Path(downloads))]
+                role: _named_apart(
+                    [file for place in dict.fromkeys(places) for file in _files_at(place, Path(downloads))]
+                )
                 for role, places in inputs
             }
         )
@@ -135,6 +138,15 @@ def _files_at(place: str, downloads: Path) -> list[InputFile]:
     if not files:
         raise CupError(f"The folder {place} holds no file ending in {', '.join(DATA_SUFFIXES)} (or .gz).")
     return files
+
+
+def _named_apart(files: list[InputFile]) -> list[InputFile]:
+    """Files of the same name are numbered in the order given, so that a rejected row can be found."""
+    totals, seen, named = Counter(file.name for file in files), Counter[str](), []
+    for file in files:
+        seen[file.name] += 1
+        named.append(InputFile(file.path, f"{file.name} ({seen[file.name]})") if totals[file.name] > 1 else file)
+    return named
 
 
 def _is_data(name: Path) -> bool:

@@ -83,6 +83,11 @@ def test_a_folder_is_read_without_its_hidden_files(read, tmp_path):
     assert (done.column("user_id"), done.rejected["file"][0]) == (["u", "v", "x"], "[2024]/a.CSV")
 
 
+def test_files_of_the_same_name_are_told_apart(read, save):
+    done = read((save(REVIEWS, "day.csv"), save(REVIEWS + "w,z,5\n", "day.csv")))
+    assert done.rejected.select("file", "line").rows() == [("day.csv (2)", 4)]
+
+
 def test_a_pipe(read, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_text, args=[REVIEWS], daemon=True).start()
