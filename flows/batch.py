@@ -35,7 +35,7 @@ def recommend(lake: str, k: int = 10, out: str | None = None, only_items: list[s
         check_destination(Path(lasting(out)))
     with running(store.storage):
         model = published_model(store)
-        users = Bundle(store, model).axes.users
+        users = Bundle(store, model).users
         shards = [
             {"lake": lake, "model": model, "users": part["user_id"], "k": k, "only_items": only_items}
             for part in users.to_frame("user_id").iter_slices(USERS_PER_SHARD)

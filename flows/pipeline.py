@@ -1,6 +1,8 @@
 """Walks the DAG, with one task run for each step that was asked for."""
 
 from dataclasses import replace
+from typing import cast
+from uuid import UUID
 
 from prefect import flow
 from prefect.artifacts import create_progress_artifact, create_table_artifact, update_progress_artifact
@@ -42,7 +44,7 @@ def run_request(request: Request, publish_anyway: bool = False) -> RunResult:
 def run_steps(request: Request, remember: bool = True) -> RunResult:
     """With `remember`, this becomes the lake's last run and may start warm. A comparison does neither."""
     lake = Lake(request.lake)
-    progress = create_progress_artifact(0, description="Steps done")
+    progress = cast(UUID, create_progress_artifact(0, description="Steps done"))
     run, first = ingest.with_options(task_run_name="ingest")(request)
     if remember:
         run = with_lineage(lake, run, first.artifact, forced=request.steps if request.force else [])

@@ -1,6 +1,9 @@
 """Runs one step: here or, if it gains from a GPU and a deployment is named, on that deployment's work pool."""
 
+from typing import cast
+
 from prefect import flow
+from prefect.client.schemas import FlowRun
 from prefect.deployments import run_deployment
 from prefect.exceptions import ObjectNotFound
 
@@ -23,9 +26,10 @@ def run_step(lake: Lake, run: Run, step: Step, upstream: dict[str, Artifact], fo
     refs = {name: artifact.ref for name, artifact in upstream.items()}
     parameters = {"lake": lake.location, "run": run, "step": step, "upstream": refs, "force": force}
     try:
-        state = run_deployment(deployment, parameters=parameters, flow_run_name=step.name, poll_interval=2).state
+        ended = run_deployment(deployment, parameters=parameters, flow_run_name=step.name, poll_interval=2)
     except (ObjectNotFound, ValueError) as error:
         raise CupError(f"There is no deployment {deployment!r}. `cup deploy` makes cup-step/gpu.") from error
+    state = cast(FlowRun, ended).state
     if not (state and state.is_completed() and (artifact := lake.find(recipe))):
         raise CupError(f"The {step.name} stage did not finish on {deployment}: {state and state.message}")
     announce_outcome(step.name, outcome := Outcome(artifact, reused=False))

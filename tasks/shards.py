@@ -18,7 +18,7 @@ def spread(task: Task[..., Result], shards: Sequence[dict[str, Any]], scheduler:
         yield from (named(**shard) for named, shard in track(zip(tasks, shards, strict=True), task.name, len(shards)))
         return
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError as error:
         raise CupError("compute.dask_scheduler needs the `dask` extra: pip install '.[dask]'.") from error
     with DaskTaskRunner(address=scheduler) as runner:

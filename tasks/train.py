@@ -10,8 +10,6 @@ from cup.tasks.stage_task import stage_task
 from cup.training.negatives import read_pools
 from cup.training.token_states import CachedEncoder
 
-SAVEPOINTS = "savepoints"
-
 
 @stage_task
 def train(job: Job) -> None:
@@ -31,7 +29,7 @@ def train(job: Job) -> None:
         read_pools(job.path("negatives"), axes),
         job.table("validation") if job.has("validation") else None,
     )
-    savepoints = job.lake.storage.root / SAVEPOINTS / job.run.recipe(job.step, job.upstream).ref.key
+    savepoints = job.lake.savepoints / job.run.recipe(job.step, job.upstream).ref.key
     start = partial(job.path, "start") if job.has("start") else None
     fitted = MODELS[job.settings.train.model].fit(lessons, job.settings, start, savepoints)
     fitted.model.save(job.out.folder)

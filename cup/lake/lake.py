@@ -48,6 +48,8 @@ class Lake:
         """
         self.storage = Storage(location or os.environ.get("CUP_LAKE") or DEFAULT_LAKE)
         self.location = self.storage.location
+        self.savepoints = self.storage.root / "savepoints"
+        """Where unfinished training keeps its state, on this machine."""
         self._trusts_stamps = quick or self.storage.remote
 
     def manifest(self, ref: Ref) -> Artifact | None:

@@ -1,5 +1,6 @@
 """Removes what neither a kept model nor the last run needs."""
 
+import shutil
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -98,6 +99,7 @@ def _plan(lake: Lake, keep: int) -> Cleanup:
         folder = "/".join(name.split("/")[:2])
         if folder not in staying and (label := label_of(folder)):
             cleanup.freed[label] += size
+    cleanup.freed["savepoints"] = sum(file.stat().st_size for file in lake.savepoints.rglob("*") if file.is_file())
     return cleanup
 
 
@@ -119,6 +121,7 @@ def _apply(lake: Lake, cleanup: Cleanup) -> None:
         if not set(artifact.needs) <= set(needs):
             lake.storage.replace(artifact.ref.name, artifact.model_copy(update={"needs": needs}).encode())
     _sweep(lake, [*cleanup.kept.values(), *shards])
+    shutil.rmtree(lake.savepoints, ignore_errors=True)
     lease.drop_expired(lake.storage)
     lake.storage.drop_stale_copies()
 
