@@ -49,7 +49,7 @@ class SearchIndex:
 
     @classmethod
     def load(cls, path_of: Callable[[str], Path]) -> Self:
-        vocabulary = pl.read_parquet(path_of("search_terms.parquet"), glob=False)["term"]
+        vocabulary = pl.read_parquet(path_of("search_terms.parquet"), glob=False)["term"].set_sorted()
         return cls(vocabulary, Vectors.load(path_of("search_weights.safetensors")).sparse)
 
     def save(self, folder: Path) -> None:

@@ -4,10 +4,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from cup.ranking.pairs import incidence, rows_of
+from cup.ranking.pairs import Lookup, incidence, rows_of
 from cup.ranking.vectors import Floats, Matrix
 
 TEXTS_PER_BATCH = 20_000
+TERMS_PER_LOOKUP = 8
 
 
 def terms_of(texts: pl.Series) -> pl.Series:
@@ -23,10 +24,14 @@ def count_terms(texts: pl.Series, vocabulary: pl.Series) -> Matrix:
     """texts x vocabulary. Other words are passed over."""
     counts = []
     for batch in _batches(texts):
-        uses = terms_of(batch).to_frame("term").with_row_index("row").explode("term")
-        rows = uses["row"].cast(pl.Int32).to_numpy()
-        counts.append(incidence(rows, rows_of(uses["term"], vocabulary), (len(batch), len(vocabulary))))
-    return sparse.vstack(counts, "csr")
+        terms = terms_of(batch.fill_null(""))
+        uses = terms.explode(empty_as_null=False)
+        # A search query's few words are looked up, since a join would pass over the whole vocabulary.
+        few = TERMS_PER_LOOKUP * len(uses) < len(vocabulary) and vocabulary.is_sorted()
+        columns = Lookup(vocabulary)(uses).astype(np.int32) if few else rows_of(uses, vocabulary)
+        rows = np.arange(len(batch), dtype=np.int32).repeat(terms.list.len().to_numpy())
+        counts.append(incidence(rows, columns, (len(batch), len(vocabulary))))
+    return sparse.vstack(counts, "csr") if len(counts) > 1 else counts[0]
 
 
 def document_frequencies(counts: Matrix) -> Floats:

@@ -10,9 +10,21 @@ from cup.profiles.build import LIGHT_METHODS, build_profiles
 from cup.profiles.token_counts import TokenCounter
 from cup.settings.profiles import ProfileSettings
 
-WORDS = (
-    "the sledge Frostbite don't naïve 宇宙飛行士 🚀 [SEP] </s> antidisestablishmentarianism 10/10 e.g. www.a.b".split()
-)
+WORDS = [
+    "the",
+    "sledge",
+    "Frostbite",
+    "don't",
+    "naïve",
+    "宇宙飛行士",
+    "🚀",
+    "[SEP]",
+    "</s>",
+    "antidisestablishmentarianism",
+    "10/10",
+    "e.g.",
+    "www.a.b",
+]
 MARKS = [" ", " ", " ", ". ", "! ", ", ", "\n", "\r\n", "\t", "\u00a0", "\u200b", "\x00", "\u0301", "-", ""]
 prose = st.lists(st.tuples(st.sampled_from(WORDS), st.sampled_from(MARKS)).map("".join), max_size=80).map("".join)
 texts = prose | st.text(max_size=200)

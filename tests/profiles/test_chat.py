@@ -192,7 +192,7 @@ def test_the_cost_is_shown_first_and_a_job_past_the_cap_never_starts(run, chat, 
 
 def test_the_cap_holds_when_replies_cost_more_than_the_estimate(run, chat):
     chat.script = [chat.completion(topic, tokens=900) for topic in TOPICS[:2]]
-    with pytest.raises(CupError, match="stopped at profiles.chat_token_cap"):
+    with pytest.raises(CupError, match=r"stopped at profiles\.chat_token_cap"):
         run(chat_token_cap=2000)
     assert len(chat.requests) == 2
     assert (run(), len(chat.requests)) == (TOPICS, 4)

@@ -26,3 +26,11 @@ def test_a_shortlist_is_the_best_matches_that_are_not_banned(tmp_path):
     banned = incidence(np.array([0]), np.array([0]), (3, len(documents)))
     queries, found = SearchIndex.load(tmp_path.joinpath).shortlists(pl.Series(["ice", "ice", "unheard"]), banned, 2)
     assert list(zip(queries, found, strict=True)) == [(0, 1), (0, 2), (1, 0), (1, 1)]
+
+
+def test_a_query_scores_the_same_alone_as_in_a_batch():
+    documents = pl.Series([f"word{n} word{n // 2} ice" for n in range(200)])
+    index, queries = SearchIndex.build(documents), pl.Series(["word7 word7 zzz aaa", "", None, *documents])
+    alone = np.vstack([index.scores(queries.slice(row, 1)) for row in range(5)])
+    np.testing.assert_array_equal(alone, index.scores(queries)[:5])
+    assert np.isfinite(alone[0]).nonzero()[0].tolist() == [7, 14, 15]
