@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import cycle
 
 import matplotlib
 import polars as pl
@@ -15,6 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from cup.evaluation.evaluate import MODEL
 
 ACCENT, OTHER, INK, FAINT = "#0b6b5d", "#8b949c", "#24292e", "#e4e7ea"
+PHASES = ACCENT, "#c26a00", "#3b6fc4", "#9a4fa3", OTHER
 WIDTH, ROW = 9.6, 0.27  # inches
 
 
@@ -45,13 +47,18 @@ def intervals(panels: dict[str, pl.DataFrame], description: str, columns: int, o
 
 
 def learning_curves(curves: dict[str, pl.DataFrame], description: str) -> Chart:
-    """A panel for each table of (number, value)."""
-    with _chart(description, 2.4) as (chart, figure):
+    """A panel for each table of (phase, number, value), with a line for each phase."""
+    phases = list(dict.fromkeys(phase for table in curves.values() for phase in table["phase"]))
+    colours, lines = dict(zip(phases, cycle(PHASES))), {}
+    with _chart(description, 2.6) as (chart, figure):
         for place, (title, table) in enumerate(curves.items()):
             axes = figure.add_subplot(1, len(curves), place + 1)
-            axes.plot(table["number"], table["value"], "o-", color=ACCENT, markersize=3)
+            for (phase,), points in table.group_by("phase", maintain_order=True):
+                (lines[phase],) = axes.plot(points["number"], points["value"], "o-", color=colours[phase], markersize=3)
             axes.set(title=title, xlabel="epoch")
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+        if len(lines) > 1:
+            figure.legend(lines.values(), lines, loc="outside lower left", ncols=len(lines), frameon=False)
     return chart
 
 

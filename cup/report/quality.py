@@ -71,9 +71,15 @@ def learning(history: pl.DataFrame | None, refit: pl.DataFrame | None) -> Chart 
     curves = {
         title: points
         for title, (table, column) in wanted.items()
-        if table is not None and len(table) and len(points := table.select("number", value=column).drop_nulls())
+        if table is not None and len(table) and len(points := _curve(table, column))
     }
     return charts.learning_curves(curves, f"By epoch: {'; '.join(curves)}") if curves else None
+
+
+def _curve(history: pl.DataFrame, column: str) -> pl.DataFrame:
+    """Each phase of training counts its own epochs, and here they follow each other."""
+    phase = pl.col("phase") if "phase" in history.columns else pl.lit("")
+    return history.select(phase=phase, number=pl.int_range(1, pl.len() + 1), value=column).drop_nulls()
 
 
 def comparison(table: pl.DataFrame) -> dict[str, Any]:

@@ -55,7 +55,7 @@ class ListOptions(Question):
 
 
 class Review(Question):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     item_id: Name
     rating: float | None = Field(None, ge=-1e6, le=1e6)

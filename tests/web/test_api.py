@@ -82,7 +82,7 @@ def test_liked_overrules_the_rating_and_a_review_with_neither_is_a_like(api):
         {"liked": False},
         {},
     ]
-    reviews = [{"item_id": f"book-{number:03}", **fields} for number, fields in enumerate(given, 1)]
+    reviews = [{"item_id": f" book-{number:03}", **fields} for number, fields in enumerate(given, 1)]
     found = api.post("/api/profile", json={"reviews": reviews}).json()["reviews"]
     assert [review["liked"] for review in found] == [True, False, False, True, False, True]
 
