@@ -30,4 +30,5 @@ def publish(job: Job) -> None:
     (folder / "encoder").mkdir()
     for path in checkpoint_files(job.checkpoint().folder):
         shutil.copyfile(path, folder / "encoder" / path.name)
+    job.out.details["rating_scale"] = job.artifact("reviews").details["rating_scale"]
     job.out.details["settings"] = job.settings.model_dump(mode="json")

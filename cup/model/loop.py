@@ -43,7 +43,9 @@ def train(
     """
     records, best_weights = restore(savepoint, model, optimizer) if savepoint else ([], {})
     history = [Epoch(*record) for record in records]
-    while len(history) < schedule.epochs and not (history and len(history) - best_epoch(history).number >= schedule.patience):
+    while len(history) < schedule.epochs and not (
+        history and len(history) - best_epoch(history).number >= schedule.patience
+    ):
         # Seeded by its number, an epoch depends on the earlier ones only through the weights and the optimizer.
         number = len(history) + 1
         random = np.random.default_rng([schedule.seed, number])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -23,7 +24,7 @@ TEXT_DROPOUT, FEATURE_DROPOUT = 0.2, 0.3
 AS_NEW = 0.5
 PROFILE_LOSS = 0.5
 MOST_REVIEWS_PER_STEP, LEAST_STEPS = 32, 10
-INITIAL_LENGTH = 0.3
+INITIAL_LENGTH, TEXTS_TO_RESET = 0.4, 1024
 
 
 class Bags(Protocol):
@@ -42,7 +43,7 @@ class Head(nn.Module):
     def __init__(self, width: int, dimensions: int) -> None:
         super().__init__()
         self.register_buffer("centre", torch.zeros(width))
-        self.weight = nn.Parameter(torch.randn(width, dimensions) * 1e-3)
+        self.weight = nn.Parameter(torch.zeros(width, dimensions))
 
     def centred(self, texts: Tensor) -> Tensor:
         return functional.normalize(functional.normalize(texts) - self.centre)
@@ -59,15 +60,21 @@ class SoftmaxTowers(nn.Module):
         self.table = nn.Parameter(torch.zeros(features, settings.dimensions))
 
     @torch.no_grad()
-    def align(self, profiles: Tensor, items: Tensor) -> None:
-        """From samples of pooled texts. Before any training, the towers then rank by the encoder's own likeness."""
+    def reset(self, *readers: Reader) -> None:
+        """From samples of profiles and of items. Untrained, the towers then rank by the encoder's own likeness."""
+        samples = (np.unique(np.linspace(0, len(reader) - 1, TEXTS_TO_RESET).astype(int)) for reader in readers)
+        profiles, items = (read(rows, nn.Identity(), "mean") for read, rows in zip(readers, samples, strict=True))
         for head, texts in ((self.user_head, profiles), (self.item_head, items)):
             head.centre.copy_(functional.normalize(texts).sum(0) / (len(texts) + 1))
         centred = self.item_head.centred(items)
         directions = torch.linalg.eigh(centred.T @ centred)[1].flip(1)[:, : self.table.shape[1]]
         directions *= directions.sum(0).sign()
+        # Past the encoder's width there are no directions, and a dimension that starts at zero would stay there.
+        noise = 1e-3 * torch.randn(self.item_head.weight.shape, generator=torch.Generator().manual_seed(0))
         for head in (self.user_head, self.item_head):
+            head.weight.copy_(noise)
             head.weight[:, : directions.shape[1]] += INITIAL_LENGTH * directions
+        self.table.zero_()
 
     def profiles(self, reader: Reader, words: Bags, rows: Rows) -> Tensor:
         return functional.normalize(reader(rows, self.user_head, self.chunk_pooling) + self._sum(words, rows))
@@ -78,7 +85,7 @@ class SoftmaxTowers(nn.Module):
         return functional.normalize(described + self._sum(reception, rows, AS_NEW))
 
     def _sum(self, bags: Bags, rows: Rows, dropped_whole: float = 0) -> Tensor:
-        places, owners = spans(bags.indptr, rows)
+        tensor, (places, owners) = partial(torch.as_tensor, device=self.table.device), spans(bags.indptr, rows)
         weights = bags.data[places]
         if self.training:
             if dropped_whole:
@@ -88,14 +95,9 @@ class SoftmaxTowers(nn.Module):
             places, owners, weights = places[kept], owners[kept], weights[kept]
         # The gradient has a row for each distinct feature alone, so a step's cost does not grow with the table.
         distinct, numbers = np.unique(bags.indices[places], return_inverse=True)
-        used = functional.embedding(self.tensor(distinct.astype(np.int64)), self.table, sparse=True)
-        starts = self.tensor(np.searchsorted(owners, np.arange(len(rows))))
-        return functional.embedding_bag(
-            self.tensor(numbers), used, starts, mode="sum", per_sample_weights=self.tensor(weights)
-        )
-
-    def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.table.device)
+        used = functional.embedding(tensor(distinct.astype(np.int64)), self.table, sparse=True)
+        starts = tensor(np.searchsorted(owners, np.arange(len(rows))))
+        return functional.embedding_bag(tensor(numbers), used, starts, mode="sum", per_sample_weights=tensor(weights))
 
 
 @dataclass(frozen=True)
@@ -144,19 +146,20 @@ def batches(histories: Bags, pools: Pools, settings: "TrainSettings", random: np
         )
 
 
-def softmax_loss(towers: SoftmaxTowers, batch: Batch, profiles: Tensor, items: Tensor, soft_labels: float) -> Tensor:
+def softmax_loss(batch: Batch, profiles: Tensor, items: Tensor, soft_labels: float) -> Tensor:
     """Each review is predicted from the user's other items and, apart from that, from the profile.
 
     Apart, because the profile quotes the review: together, the user tower would learn to lean on that.
     """
-    owners, reviewed, strengths = map(towers.tensor, (batch.owners, batch.reviewed, batch.strengths))
+    tensor = partial(torch.as_tensor, device=items.device)
+    owners, reviewed, strengths = map(tensor, (batch.owners, batch.reviewed, batch.strengths))
     own = items.index_select(0, reviewed)
     parts = own * strengths.unsqueeze(1)
     sums = parts.new_zeros(len(batch.users), parts.shape[1]).index_add(0, owners, parts)
     sizes = torch.bincount(owners)[owners]
-    offsets = towers.tensor(batch.offsets).repeat(len(batch.users), 1)
+    offsets = tensor(batch.offsets).repeat(len(batch.users), 1)
     offsets[owners, reviewed] = -1e4  # a user's items are no rivals of each other
-    own_offsets = towers.tensor(batch.offsets)[reviewed]
+    own_offsets = tensor(batch.offsets)[reviewed]
 
     def surprise(scores: Tensor, rivals: Tensor) -> Tensor:
         return functional.softplus(rivals - SHARPNESS * scores - own_offsets)
@@ -169,8 +172,8 @@ def softmax_loss(towers: SoftmaxTowers, batch: Batch, profiles: Tensor, items: T
     from_profile = surprise((profiles.index_select(0, owners) * own).sum(1), totals.index_select(0, owners))
     loss = ((from_items + PROFILE_LOSS * from_profile) * strengths).sum()
     if soft_labels:
-        drawers = towers.tensor(batch.drawn_owners)
-        drawn = logits.flatten().index_select(0, drawers * len(items) + towers.tensor(batch.drawn))
+        drawers = tensor(batch.drawn_owners)
+        drawn = logits.flatten().index_select(0, drawers * len(items) + tensor(batch.drawn))
         surprises = (totals.index_select(0, drawers) - drawn).clamp(max=100)
-        loss = loss + soft_labels * (surprises * towers.tensor(batch.positive_weights)).sum()
+        loss = loss + soft_labels * (surprises * tensor(batch.positive_weights)).sum()
     return loss

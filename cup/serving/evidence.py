@@ -10,8 +10,8 @@ EVIDENCE = pl.List(pl.Struct({"kind": pl.String, "text": pl.String, "item_id": p
 CITED_OF_EACH_KIND = 3
 # Of a reader with more, those nearest to the listed items are tried.
 MOST_LIKES_TRIED = 100
-# Smaller than this, an effect is the rounding of half-precision token states.
-LEAST_EFFECT = 1e-3
+# Smaller than this, an effect is rounding.
+LEAST_EFFECT = 1e-5
 
 
 def evidence_for(person: Person, listed: pl.Series, bundle: Bundle) -> pl.Series:

@@ -11,6 +11,8 @@ from cup.profiles.sentences import split_sentences
 from cup.serving.catalogue import Catalogue
 from cup.settings.profiles import ProfileSettings
 
+LEAST_COMMAS_OF_A_LIST = 3
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -56,6 +58,13 @@ class Person:
             offsets = tokenizer.encode(line, add_special_tokens=False).offsets
             chunks.append(line[: offsets[room][0]] if len(offsets) > room else line)
         sentences = split_sentences(pl.DataFrame({"text": chunks}).with_row_index("chunk"), settings.language)
+        if len(sentences) <= len(chunks):  # perhaps keyphrases
+            phrases = (
+                pl.col("text").str.split(", ") if text.count(", ") >= LEAST_COMMAS_OF_A_LIST else pl.concat_list("text")
+            )
+            sentences = (
+                sentences.with_columns(phrases).explode("text", empty_as_null=False).filter(pl.col("text") != "")
+            )
         return cls(chunks, sentences.with_columns(item_id=pl.lit(None, pl.String)), reviews)
 
     def without_piece(self, number: int) -> Self:

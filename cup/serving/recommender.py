@@ -115,7 +115,9 @@ class Recommender:
             known = reviews.select(REVIEWS.names()).filter(self.bundle.catalogue.rows(reviews["item_id"]) >= 0)
             if known["user_id"].n_unique() == 1 and not known["item_id"].is_duplicated().any():
                 return ReaderReviews(known, len(reviews), len(known))  # the model's own table, with its likes settled
-        return read_reader_reviews(reviews, self.items, self.bundle.settings.ingest)
+        return read_reader_reviews(
+            reviews, self.items, self.bundle.settings.ingest, self.bundle.artifact.details["rating_scale"]
+        )
 
     def profile(self, user: str, method: str | None = None) -> Profile:
         """The one that the model reads, or the one that another light method makes of the same reviews."""
@@ -127,7 +129,9 @@ class Recommender:
 
     def profile_of(self, reviews: Any, method: str | None = None) -> Profile:
         own = self.read_reviews(reviews).reviews
-        return Profile.of([*own["user_id"], NEWCOMER][0], self.bundle.profile_of(own, method), own, self.bundle.catalogue)
+        return Profile.of(
+            [*own["user_id"], NEWCOMER][0], self.bundle.profile_of(own, method), own, self.bundle.catalogue
+        )
 
     def _known_person(self, user: str) -> Person:
         return Person.profiled(self.bundle.rows_of_user("profiles", user), self.bundle.rows_of_user("reviews", user))
@@ -170,7 +174,9 @@ class Recommender:
         catalogue = self.bundle.catalogue
         if not len(example := catalogue.named([like])):
             raise NotFound(f"There is no item {like!r} in the catalogue. Ids look like {self.items['item_id'][0]!r}.")
-        matches: Floats = mask(self.bundle.index.scores(queries_of(self.items[example])), catalogue.editions_of(example))[0]
+        matches: Floats = mask(
+            self.bundle.index.scores(queries_of(self.items[example])), catalogue.editions_of(example)
+        )[0]
         return matches
 
     def _lists(

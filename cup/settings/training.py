@@ -64,8 +64,8 @@ class TrainSettings(Section):
     """The most passes over the training part."""
     patience: PositiveInt = 1
     """Stop after this many epochs without a better validation score."""
-    refit_epochs: PositiveInt = 2
-    """Passes that start from a trained model: over all reviews before publishing, and in a warm run."""
+    refit_epochs: PositiveInt = 3
+    """The paper's model's passes from a trained start: over all reviews before publishing, and in a warm run."""
     without: tuple[Part, ...] = ()
     """Parts of the default model to leave out, to see what they are worth."""
     new_item_boost: float = 0.0

@@ -19,7 +19,7 @@ USUAL: Weights = {
     "towers": (3, 3),
     "popularity": (0.8, 1),
     "time": (0.5, 0),
-    "neighbours": (2, 0),
+    "neighbours": (1, 0),
     "words": (1, 1),
     "author": (0, 1),
 }

@@ -11,7 +11,7 @@ from cup.ranking.vectors import Floats, Matrix
 NEIGHBOURS, SHRINKAGE = 64, 3
 # A user's pairs of items grow with the square of their reviews, and say less and less.
 MOST_ITEMS_PER_USER, PAIRS_PER_BLOCK = 200, 2**23
-PERIODS, PERIOD_FLOOR = 24, 0.2
+PERIODS, PERIOD_FLOOR = 32, 0.2
 
 
 def damped(histories: Matrix, power: float = 0.5) -> Matrix:
@@ -32,7 +32,7 @@ def neighbours(histories: Matrix, seed: int) -> Matrix:
         cosines = items[rows] @ users
         cosines.data[cosines.indices == rows.repeat(np.diff(cosines.indptr))] = 0
         cosines.eliminate_zeros()
-        found.append(strongest(cosines, NEIGHBOURS))
+        found.append(strongest(cosines, NEIGHBOURS).sqrt())
     return sparse.vstack(found, "csr").T.tocsr()
 
 

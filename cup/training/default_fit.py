@@ -1,6 +1,6 @@
 """Trains the default model: the top layer briefly, then the rest of the towers, then the blend."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import asdict
 from functools import partial
@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import torch
 from scipy import sparse
-from torch import Tensor, nn
+from torch import Tensor
 
 from cup.evaluation.split import stand_ins
 from cup.model import loop
-from cup.model.reader import Texts, embed
+from cup.model.reader import embed
 from cup.model.softmax import SoftmaxTowers, batches, softmax_loss
-from cup.ranking.pairs import Axes, rows_of
+from cup.ranking.pairs import Axes
 from cup.ranking.vectors import Matrix, Vectors
 from cup.settings import Settings
 from cup.training import blend
@@ -26,30 +26,27 @@ from cup.training.default_model import Choices, DefaultModel, Known, Own
 from cup.training.lessons import Fitted, Lessons
 from cup.training.lexicon import Lexicon
 
-LEARNING_RATE, HEAD_RATE, TOP_RATE, CAUTION = 0.03, 0.2, 0.02, 1.0
-SOFT_LABELS, PROFILE_WEIGHTS = (0.3,), (0.25, 0.5, 1.0)
-# A start's vectors shrink by this, so that night after night of training does not add up to overfitting.
-RETAINED = 0.8
-TEXTS_TO_ALIGN, MOST_QUIZZED = 1024, 2000
+LEARNING_RATE, HEAD_RATE, TOP_RATE, CAUTION = 0.03, 0.03, 0.02, 1.0
+SOFT_LABELS, PROFILE_WEIGHTS = 0.3, (0.25, 0.5, 1.0)
+MOST_QUIZZED = 2000
 
 
 def fit(lessons: Lessons, settings: Settings, start: Callable[[str], Path] | None, savepoints: Path | None) -> Fitted:
     torch.manual_seed(settings.train.seed)
     torch.sparse.check_sparse_tensor_invariants.disable()  # as by default; unless it is said, Adagrad warns
-    course, options = Course(lessons, settings, savepoints), settings.train
+    course = Course(lessons, settings, savepoints)
     if start:
         course.inherit(DefaultModel.load(lessons.encoder, settings, start))
-        course.freeze_top_layer()
-        course.train("towers", options.refit_epochs, validated=False)
+        course.train(validated=False)
+        course.choose_blend([course.model.choices.profile_weight])
     else:
-        course.align()
-        if not options.frozen:
+        if not settings.train.frozen:
             course.tune_top_layer()
         course.freeze_top_layer()
-        best = course.train("towers", options.epochs, validated=True)
-        if best is not None and settings.negatives.method == "weighted":
-            course.choose_soft_labels(best)
-    course.choose_blend()
+        course.train(validated=True)
+        if settings.negatives.method == "weighted":
+            course.choose_soft_labels()
+        course.choose_blend(PROFILE_WEIGHTS)
     items = course.model.item_vectors(course.item_signals(), course.is_new)
     return Fitted(course.model, items, course.history, asdict(course.model.choices))
 
@@ -61,7 +58,9 @@ class Course:
         lexicon, count = Lexicon.of(items), len(items)
         towers = SoftmaxTowers(lessons.encoder.top_layer(), lexicon.learned + count, self.options)
         self.towers = towers.to(lessons.encoder.device).eval()
-        self.model = model = DefaultModel(settings, towers, lexicon, items["item_id"], period_marks(people.reviews), Choices())
+        self.model = model = DefaultModel(
+            settings, towers, lexicon, period_marks(people.reviews), Choices(self.options.epochs)
+        )
         self.histories, self.described = model.histories(people, count), lexicon.describe(items)
         self.words, reviews = lexicon.words(people.texts), self.histories.sum(axis=0)
         self.is_new = reviews == 0
@@ -87,21 +86,13 @@ class Course:
         self._attach_readers()
 
     def inherit(self, parent: DefaultModel) -> None:
-        """Vectors are matched by name, so terms and items may have come and gone."""
-        rows = torch.from_numpy(rows_of(self.model.feature_names, parent.feature_names).astype(np.int64))
-        weights = parent.towers.state_dict()
-        table = weights["table"].cpu()[rows] * (rows >= 0).unsqueeze(1)
-        shrunk = {"table": table} | {name: weights[name] for name in ("user_head.weight", "item_head.weight")}
-        self.towers.load_state_dict(weights | {name: RETAINED * weight for name, weight in shrunk.items()})
+        """Takes what was costly to find and belongs to no user or item: the top layer, and validation's choices.
+
+        The rest is quick to train, and training it further, rather than afresh, overfits.
+        """
+        self.towers.top.load_state_dict(parent.towers.top.state_dict())
         self.model.choices = parent.choices
-
-    def align(self) -> None:
-        def sample(texts: Texts) -> Tensor:
-            rows = np.unique(np.linspace(0, len(texts) - 1, TEXTS_TO_ALIGN).astype(int))
-            return self.model.reader(texts)(rows, nn.Identity(), "mean")
-
-        with torch.no_grad():
-            self.towers.align(sample(self.lessons.people.profiles), sample(self.lessons.item_texts))
+        self.freeze_top_layer()
 
     def tune_top_layer(self) -> None:
         """A fixed number of steps, so its cost does not grow with the data."""
@@ -116,27 +107,28 @@ class Course:
         self.towers.top.requires_grad_(False)
         self._attach_readers()
 
-    def train(self, phase: str, epochs: int, validated: bool) -> float | None:
-        """Gives the best validation score."""
+    def train(self, validated: bool) -> None:
+        choices = self.model.choices
         validate = (lambda: self._fit_blend()[1]) if validated and self.quiz else None
-        return self._run(phase, self._losses, validate, epochs)
+        choices.epochs = self._run("towers", self._losses, validate, choices.epochs).number
 
-    def choose_soft_labels(self, best: float) -> None:
-        """One more epoch for each weight of the negatives' positive share; the best on validation stays."""
-        choices, before = self.model.choices, deepcopy(self.towers.state_dict())
-        chosen = 0.0, before
-        for choices.soft_labels in SOFT_LABELS:
-            self.towers.load_state_dict(before)
-            score = self.train(f"soft-labels-{choices.soft_labels}", 1, validated=True)
-            if score is not None and score > best:
-                best, chosen = score, (choices.soft_labels, deepcopy(self.towers.state_dict()))
-        choices.soft_labels = chosen[0]
-        self.towers.load_state_dict(chosen[1])
+    def choose_soft_labels(self) -> None:
+        """Trains again with the negatives' positive weights, and keeps the better towers."""
+        if not self.quiz:
+            return
+        choices, hard = self.model.choices, deepcopy(self.towers.state_dict())
+        best = max(epoch["validation"] for epoch in self.history if epoch["phase"] == "towers")
+        choices.soft_labels = SOFT_LABELS
+        self._run("soft-labels", self._losses, None, choices.epochs)
+        self.history[-1]["validation"] = score = self._fit_blend()[1]
+        if score <= best:
+            choices.soft_labels = 0
+            self.towers.load_state_dict(hard)
 
-    def choose_blend(self) -> None:
+    def choose_blend(self, profile_weights: Sequence[float]) -> None:
         choices, tried = self.model.choices, []
         if self.quiz:
-            for choices.profile_weight in PROFILE_WEIGHTS:
+            for choices.profile_weight in profile_weights:
                 choices.weights, score = self._fit_blend()
                 tried.append((score, choices.profile_weight, choices.weights))
             _, choices.profile_weight, choices.weights = max(tried, key=lambda trial: trial[0])
@@ -145,14 +137,16 @@ class Course:
         return {"towers": Vectors.of(embed(self.items, np.arange(len(self.is_new)))), **self.plain_signals}
 
     def _attach_readers(self) -> None:
-        profiles, items = map(self.model.reader, (self.lessons.people.profiles, self.lessons.item_texts))
+        self.readers = profiles, items = [
+            *map(self.model.reader, (self.lessons.people.profiles, self.lessons.item_texts))
+        ]
         self.profiles = partial(self.towers.profiles, profiles, self.bags["profile"])
         self.items = partial(self.towers.items, items, self.bags["content"], self.bags["reception"])
 
     def _losses(self, random: np.random.Generator) -> Iterator[Tensor]:
         for batch in batches(self.histories, self.lessons.pools, self.options, random):
             profiles, items = self.profiles(batch.users), self.items(batch.candidates)
-            yield softmax_loss(self.towers, batch, profiles, items, self.model.choices.soft_labels)
+            yield softmax_loss(batch, profiles, items, self.model.choices.soft_labels)
 
     def _run(
         self,
@@ -160,19 +154,21 @@ class Course:
         losses: Callable[[np.random.Generator], Iterator[Tensor]],
         validate: Callable[[], float] | None,
         epochs: int,
-    ) -> float | None:
+    ) -> loop.Epoch:
+        """Trains heads and table from their starting point, and gives the best epoch."""
         towers, rate = self.towers, self.options.learning_rate or LEARNING_RATE
+        towers.reset(*self.readers)
         groups: list[dict[str, Any]] = [
             {"params": [towers.table]},
             {"params": [towers.user_head.weight, towers.item_head.weight], "lr": rate * HEAD_RATE},
         ]
         if towers.top.query.weight.requires_grad:
-            groups.append({"params": towers.top.parameters(), "lr": rate * TOP_RATE, "initial_accumulator_value": 0})
+            groups.append({"params": towers.top.parameters(), "lr": rate * TOP_RATE})
         optimizer = torch.optim.Adagrad(groups, rate, initial_accumulator_value=CAUTION)
-        schedule = loop.Schedule(epochs, self.options.patience, self.options.seed + 1000 * len(self.history))
+        schedule = loop.Schedule(epochs, self.options.patience, self.options.seed)
         history = loop.train(towers, optimizer, losses, validate, schedule, self.savepoints and self.savepoints / phase)
         self.history += [{"phase": phase, **asdict(epoch)} for epoch in history]
-        return loop.best_epoch(history).validation
+        return loop.best_epoch(history)
 
     def _fit_blend(self) -> tuple[blend.Weights, float]:
         assert self.quiz

@@ -32,8 +32,9 @@ USERS_PER_BLOCK = 8192
 class Choices:
     """What validation decided. The refit, which has none, inherits it."""
 
+    epochs: int
     weights: blend.Weights = field(default_factory=blend.USUAL.copy)
-    profile_weight: float = 0.4
+    profile_weight: float = 0.5
     soft_labels: float = 0.0
 
 
@@ -43,7 +44,6 @@ class DefaultModel:
     towers: SoftmaxTowers
     """Its table has a row for each of the lexicon's learned terms, and then one for each item."""
     lexicon: Lexicon
-    item_ids: pl.Series
     marks: np.ndarray
     choices: Choices
 
@@ -53,21 +53,18 @@ class DefaultModel:
         towers = SoftmaxTowers(encoder.top_layer().requires_grad_(False), len(weights["table"]), settings.train)
         towers.load_state_dict(weights)
         lexicon = Lexicon(pl.read_parquet(saved("lexicon.parquet"), glob=False).rechunk(), facts["learned_terms"])
-        ids = pl.read_parquet(saved("learned_items.parquet"), glob=False)["item_id"]
         marks, choices = np.array(facts["period_marks"]), Choices(**facts["choices"])
-        return cls(settings, towers.to(encoder.device).eval(), lexicon, ids, marks, choices)
+        return cls(settings, towers.to(encoder.device).eval(), lexicon, marks, choices)
 
     def save(self, folder: Path) -> None:
         facts = {"learned_terms": self.lexicon.learned, "period_marks": self.marks.tolist()}
         (folder / "model.json").write_text(json.dumps(facts | {"choices": asdict(self.choices)}))
         save_file(self.towers.state_dict(), folder / "towers.safetensors")
         self.lexicon.table.write_parquet(folder / "lexicon.parquet")
-        self.item_ids.to_frame().rechunk().write_parquet(folder / "learned_items.parquet")
 
     @property
-    def feature_names(self) -> pl.Series:
-        """One for each row of the towers' table."""
-        return pl.concat([self.lexicon.table["term"].head(self.lexicon.learned), "=" + self.item_ids])
+    def trained_items(self) -> int:
+        return len(self.towers.table) - self.lexicon.learned
 
     def reader(self, texts: Texts) -> Reader:
         return Reader(self.towers.top, texts, self.settings.train.pooling)
@@ -86,7 +83,9 @@ class DefaultModel:
         histories, words = self.histories(people, len(items)), self.lexicon.words(people.texts)
         tower = partial(self.towers.profiles, self.reader(people.profiles), self.lexicon.learnable(words))
         used = np.unique(histories.indices)
-        known = Known(used, unit(vectors.dense[used, : self.settings.train.dimensions]), self.lexicon.describe(items[used]))
+        known = Known(
+            used, unit(vectors.dense[used, : self.settings.train.dimensions]), self.lexicon.describe(items[used])
+        )
         everyone = np.arange(len(people.texts))
         own = Own(histories, embed(tower, everyone), words, self.periods(people))
         parts = np.split(everyone, range(USERS_PER_BLOCK, len(everyone), USERS_PER_BLOCK))
@@ -108,14 +107,14 @@ class DefaultModel:
             "towers": Vectors.of(taste),
             "popularity": Vectors.of(np.ones((len(taste), 1), np.float32)),
             "time": Vectors.of(own.periods * ("time" not in without)),
-            "neighbours": Vectors.of(self.unless("neighbours", damping[:, : len(self.item_ids)])),
+            "neighbours": Vectors.of(self.unless("neighbours", damping[:, : self.trained_items])),
             "words": Vectors.of(self.unless("words", strongest(words, WORDS_PER_TEXT))),
             "author": Vectors.of(self.unless("author", (past @ known.described.authors).sign())),
         }
 
     def new_items(self, texts: Texts, items: pl.DataFrame) -> Vectors:
         described, count = self.lexicon.describe(items), len(items)
-        nothing = Matrix((count, len(self.item_ids)), dtype=np.float32)
+        nothing = Matrix((count, self.trained_items), dtype=np.float32)
         tower = partial(self.towers.items, self.reader(texts), self.unless("item-features", described.learned), nothing)
         signals = {
             "towers": embed(tower, np.arange(count)),

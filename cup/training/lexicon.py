@@ -15,7 +15,7 @@ from cup.ranking.top_k import strongest
 from cup.ranking.vectors import Floats, Matrix
 
 WORDS_PER_TEXT, MOST_LEARNED = 64, 100_000
-TAG_WEIGHT, AUTHOR_WEIGHT = 1.5, 0.5
+TAG_WEIGHT, AUTHOR_WEIGHT = 2.0, 0.5
 # Rarer terms still match each other directly, but get no vector.
 LEAST_ITEMS_TO_LEARN = 3
 REVIEWS_PER_ITEM, CHARACTERS_PER_TEXT, ITEMS_PER_BLOCK = 50, 10_000, 4096
@@ -60,7 +60,7 @@ class Lexicon:
         return tf_idf(count_terms(texts.str.head(CHARACTERS_PER_TEXT), self.table["term"]), self._idf)
 
     def learnable(self, words: Matrix) -> Matrix:
-        return strongest(words[:, : self.learned], WORDS_PER_TEXT)
+        return strongest(words[:, : self.learned], 2 * WORDS_PER_TEXT)
 
     def review_words(self, reviews: pl.DataFrame, items: int) -> Matrix:
         """items x learned terms: what stands out in each item's reviews."""

@@ -1,6 +1,7 @@
 """The fast path against the plain transformers model, on padded batches."""
 
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -48,11 +49,18 @@ def plain_run(folder, rounded=False):
     return model, below, output.last_hidden_state, real
 
 
-def test_cached_states_are_the_plain_models_in_half_precision(folder):
+def test_cached_states_are_the_plain_models_in_half_precision(folder, monkeypatch):
+    monkeypatch.setattr("cup.model.encoder.reduced_precision", lambda device: nullcontext())
     _, below, _, _ = plain_run(folder)
     cached = dict(Encoder(folder).token_states(TEXTS, 128))
     for row, expected in enumerate(below):
         np.testing.assert_allclose(cached[row], expected, rtol=1e-3, atol=1e-4)
+
+
+def test_this_machines_fastest_precision_moves_states_by_under_a_percent(checkpoint):
+    _, below, _, _ = plain_run(checkpoint.folder)
+    for row, found in Encoder(checkpoint.folder).token_states(TEXTS, 128):
+        assert np.linalg.norm(found - below[row].numpy()) < 0.01 * np.linalg.norm(below[row])
 
 
 @pytest.mark.parametrize("pooling", ["first-token", "mean"])

@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cup.ranking.top_k import top_k
+from cup.ranking.top_k import strongest, top_k
+from cup.ranking.vectors import Matrix
 
 
 @given(
@@ -23,3 +24,11 @@ def test_it_is_a_stable_sort_without_the_banned(width, k, levels, banned, seed):
         if np.isfinite(scores[row, column])
     ]
     assert list(zip(*top_k(scores, k), strict=True)) == expected
+
+
+@given(k=st.integers(1, 12), levels=st.sampled_from([2, 4, 10**6]), seed=st.integers(0, 99))
+def test_pruning_keeps_each_rows_largest_and_the_first_of_equals(k, levels, seed):
+    dense = (np.random.default_rng(seed).integers(levels, size=(6, 10)) / 7).astype(np.float32)
+    expected = dense.copy()
+    np.put_along_axis(expected, np.argsort(-dense, axis=1, kind="stable")[:, k:], 0, axis=1)
+    np.testing.assert_array_equal(strongest(Matrix(dense), k).toarray(), expected)
