@@ -54,11 +54,10 @@ def read_file(content: bytes, model: Model) -> messages.ReadReviews:
     reviews = found.reviews
     if len(reviews) > messages.MAX_REVIEWS:
         raise CupError(f"The file has {len(reviews):,} reviews of known items; the limit is {messages.MAX_REVIEWS:,}.")
-    titled = reviews.with_columns(
-        model.directory.describe(reviews["item_id"])["title"], pl.col("text").str.head(messages.MAX_TEXT)
-    )
+    rows = reviews.with_columns(pl.col("text").str.head(messages.MAX_TEXT)).to_dicts()
+    titled = [model.directory.describe(row["item_id"]) | row for row in rows]
     return messages.ReadReviews.model_validate(
-        vars(found) | {"reviews": titled.to_dicts(), "problems": found.problems[:PROBLEMS_SHOWN]}
+        vars(found) | {"reviews": titled, "problems": found.problems[:PROBLEMS_SHOWN]}
     )
 
 
@@ -80,12 +79,11 @@ def _read(reviews: list[messages.Review], model: Model) -> ReaderReviews:
 
 
 def _unknown(reviews: list[messages.Review], model: Model) -> list[str]:
-    ids = pl.Series([review.item_id for review in reviews], dtype=pl.String)
-    return ids.filter(~model.directory.has(ids)).to_list() if reviews else []
+    return [review.item_id for review in reviews if not model.directory.has(review.item_id)]
 
 
 def _listed(lists: pl.DataFrame, model: Model) -> messages.Recommendations:
-    items = lists.drop("title").hstack(model.directory.describe(lists["item_id"])).to_dicts()
+    items = [row | model.directory.describe(row["item_id"]) for row in lists.to_dicts()]
     return messages.Recommendations.model_validate({"items": items, "version": model.version.number})
 
 

@@ -26,6 +26,7 @@ class Directory:
             )
             .rechunk()
         )
+        self._rows = {item_id: row for row, item_id in enumerate(self._items["item_id"])}
         self._lower_ids = self._users.str.to_lowercase()
 
     def titles(self, typed: str, limit: int) -> list[dict[str, Any]]:
@@ -47,17 +48,12 @@ class Directory:
         found = self._users.filter(self._lower_ids.str.contains(typed.lower(), literal=True))
         return list(dict.fromkeys([*found.filter(found == typed), *found.head(limit)]))[:limit]
 
-    def has(self, ids: pl.Series) -> pl.Series:
-        return self._nearest(ids)["item_id"] == ids
+    def has(self, item_id: str) -> bool:
+        return item_id in self._rows
 
-    def describe(self, ids: pl.Series) -> pl.DataFrame:
-        """(title, author, tags, description) of items that are in the catalogue."""
-        items = self._nearest(ids)
-        return items["title", "author", "tags"].hstack([items["description"].str.head(DESCRIPTION_CHARACTERS)])
-
-    def _nearest(self, ids: pl.Series) -> pl.DataFrame:
-        """The catalogue is sorted by id."""
-        return self._items[self._items["item_id"].search_sorted(ids, "left").clip(0, len(self._items) - 1)]
+    def describe(self, item_id: str) -> dict[str, Any]:
+        item = self._items.row(self._rows[item_id], named=True)
+        return item | {"description": item["description"][:DESCRIPTION_CHARACTERS]}
 
 
 def _folded(text: pl.Expr) -> pl.Expr:
