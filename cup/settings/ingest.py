@@ -39,7 +39,7 @@ class IngestSettings(Section):
     min_likes: int = Field(default=0, ge=0)
     """Keep only users with at least this many likes."""
     text_rich_users: int = Field(default=0, ge=0)
-    """Keep only this many users, those whose reviews are longest on average, as the paper does. 0 keeps all."""
+    """Keep only this many users, those whose reviews are longest on average. 0 keeps all."""
     sample_users: int = Field(default=0, ge=0)
     """Keep only a seeded sample of this many users. 0 keeps all."""
     sample_seed: int = 0
