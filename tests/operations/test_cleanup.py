@@ -26,7 +26,7 @@ def everything_stored(store):
 
 def test_a_dry_run_is_the_default_and_says_what_would_go(lake, cli):
     assert "nothing to remove" in cli("gc", "--lake", lake).stdout
-    cup.run(lake=lake, settings={"train.seed": 1})
+    cup.run(lake=lake, settings={"train.seed": 1}, publish_anyway=True)
     before = Lake(lake).storage.sizes("")
     assert "publish" in cli("gc", "--keep", 1, "--lake", lake).stdout
     assert Lake(lake).storage.sizes("") == before

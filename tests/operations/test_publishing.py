@@ -42,7 +42,7 @@ def test_a_collapse_of_the_input_stops_publishing(lake, tables, quick):
 
 
 def test_a_rollback_returns_to_the_old_lists_and_outlasts_the_next_run(lake, first, cli, lists):
-    assert cup.run(lake=lake, settings={"train.seed": 1}).release.version == 2
+    assert cup.run(lake=lake, settings={"train.seed": 1}, publish_anyway=True).release.version == 2
     assert not lists(lake).equals(lists(first.lake))
     cli("rollback", "--lake", lake)
     assert cup.run(lake=lake).release.held_back
