@@ -18,6 +18,7 @@ from cup.evaluation.evaluate import MODEL
 ACCENT, OTHER, INK, FAINT = "#0b6b5d", "#8b949c", "#24292e", "#e4e7ea"
 PHASES = ACCENT, "#c26a00", "#3b6fc4", "#9a4fa3", OTHER
 WIDTH, ROW = 9.6, 0.27  # inches
+NEAR = 0.04  # of an axis
 
 
 @dataclass
@@ -75,10 +76,17 @@ def quality_against_cost(variants: pl.DataFrame, costs: dict[str, str], quality:
 
 
 def _numbered_points(axes: Axes, points: Sequence[tuple[float, float, list[float]]]) -> None:
-    for number, (cost, value, (low, high)) in enumerate(points, 1):
+    """Points that nearly coincide share one label."""
+    for cost, value, (low, high) in points:
         axes.vlines(cost, low, high, OTHER, linewidth=1.2)
         axes.plot(cost, value, "o", color=ACCENT, clip_on=False)
-        axes.annotate(str(number), (cost, value), xytext=(5, 2), textcoords="offset points")
+    near_x, near_y = NEAR * axes.dataLim.xmax, NEAR * axes.dataLim.height
+    labels: dict[tuple[float, float], list[str]] = {}
+    for number, (cost, value, _) in enumerate(points, 1):
+        close = ((x, y) for x, y in labels if abs(x - cost) <= near_x and abs(y - value) <= near_y)
+        labels.setdefault(next(close, (cost, value)), []).append(str(number))
+    for place, numbers in labels.items():
+        axes.annotate(", ".join(numbers), place, xytext=(7, 2), textcoords="offset points").set_in_layout(False)
 
 
 @contextmanager

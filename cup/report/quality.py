@@ -65,7 +65,7 @@ def by_slice(metrics: pl.DataFrame) -> dict[str, Any]:
 def learning(history: pl.DataFrame | None, refit: pl.DataFrame | None) -> Chart | None:
     wanted = {
         "Training loss": (history, "loss"),
-        "Validation NDCG@10": (history, "validation"),
+        "Validation score": (history, "validation"),
         "Loss in the refit on all reviews": (refit, "loss"),
     }
     curves = {
