@@ -33,9 +33,9 @@ class Lease(Record):
 def running(storage: Storage) -> Iterator[None]:
     """A run may come to need any artifact or cached text, so its lease covers the whole lake."""
     with lease(storage, "run"):
-        if is_held(storage, "gc"):
+        if holders(storage, "gc"):
             logging.getLogger("cup").info("Waiting for `cup gc` to finish.")
-            while is_held(storage, "gc"):
+            while holders(storage, "gc"):
                 time.sleep(POLL_SECONDS)
         yield
 
@@ -67,8 +67,8 @@ def lease(storage: Storage, holder: Holder) -> Iterator[None]:
                 folder.rmdir()
 
 
-def is_held(storage: Storage, holder: Holder) -> bool:
-    return any(not _has_expired(storage, name) for name in storage.names(f"leases/{holder}"))
+def holders(storage: Storage, holder: Holder) -> int:
+    return sum(not _has_expired(storage, name) for name in storage.names(f"leases/{holder}"))
 
 
 def drop_expired(storage: Storage) -> None:

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -13,7 +13,7 @@ from cup.lake import lease
 from cup.lake.lake import Lake, label_of
 from cup.lake.manifest import Artifact, Ref
 from cup.lake.published import current_version, versions
-from cup.lake.text_cache import CACHE, CITED, TextCache
+from cup.lake.text_cache import CACHE, CITED, SHARD_BYTES, TextCache
 from cup.pipeline.comparison import latest_comparison
 from cup.pipeline.run import runs
 from cup.pipeline.status import statuses
@@ -32,6 +32,7 @@ class Cleanup:
     kept: dict[Ref, Artifact]
     """All but the cache's shards."""
     whole_shards: list[Artifact] = field(default_factory=list)
+    waiting_shards: list[Artifact] = field(default_factory=list)
     thinned: list[tuple[TextCache, dict[str, pl.DataFrame]]] = field(default_factory=list)
     """For each cache, the cited texts of the shards that also hold others."""
     freed: Counter[str] = field(default_factory=Counter)
@@ -48,10 +49,12 @@ class Cleanup:
 def collect_garbage(lake: Lake, keep: int = KEPT_VERSIONS, apply: bool = False) -> Cleanup:
     if keep < 1:
         raise CupError("At least one version must be kept.")
-    if not runs(lake).latest():
+    if not (runs(lake).latest() or latest_comparison(lake)):
         raise CupError(f"Nothing has run in {lake.location} yet, so there is nothing to clean up.")
     with lease.lease(lake.storage, "gc"):
-        if lease.is_held(lake.storage, "run"):
+        if lease.holders(lake.storage, "gc") > 1:
+            raise LakeInUse("Another clean-up is under way, so this one removed nothing.")
+        if lease.holders(lake.storage, "run"):
             raise LakeInUse("A run is using the lake, so nothing was removed. Try again when it has ended.")
         cleanup = _plan(lake, keep)
         if apply:
@@ -91,10 +94,11 @@ def _plan(lake: Lake, keep: int) -> Cleanup:
                 cleanup.whole_shards.append(cache.used[key])
             else:
                 thinned[key] = places
-                cleanup.freed[shard.label] -= int((places["end"] - places["start"]).sum())
+                cleanup.freed[shard.label] -= _bytes(places)
         cleanup.thinned.append((cache, thinned))
-    cleanup.whole_shards += _unfinished_work(lake)
-    staying = {artifact.folder for artifact in [*cleanup.kept.values(), *cleanup.whole_shards]}
+    used = {shard.ref for cache, _ in cleanup.thinned for shard in cache.used.values()}
+    cleanup.waiting_shards = [shard for shard in _unfinished_work(lake) if shard.ref not in used]
+    staying = {artifact.folder for artifact in [*cleanup.kept.values(), *cleanup.whole_shards, *cleanup.waiting_shards]}
     for name, size in lake.storage.sizes("data").items():
         folder = "/".join(name.split("/")[:2])
         if folder not in staying and (label := label_of(folder)):
@@ -109,21 +113,52 @@ def _unfinished_work(lake: Lake) -> list[Artifact]:
 
 
 def _apply(lake: Lake, cleanup: Cleanup) -> None:
-    """Each artifact is whole at every moment. Plain garbage goes first, to make room for the repacking."""
-    shards = list(cleanup.whole_shards)
+    """Each artifact is whole at every moment, and a nearly full disk is enough: plain garbage goes first, and shards
+    are repacked a few at a time."""
+    kept = [*cleanup.kept.values(), *cleanup.waiting_shards]
     thinned = [cache.used[key] for cache, located in cleanup.thinned for key in located]
-    _sweep(lake, [*cleanup.kept.values(), *shards, *thinned])
-    for cache, located in cleanup.thinned:
-        shards += cache.pack((digest, value.tobytes()) for digest, value in cache.values(located))
-    for artifact in cleanup.kept.values():
-        stages = {ref.stage for ref in artifact.needs}
-        needs = [shard.ref for shard in shards if shard.recipe.stage in stages]
-        if not set(artifact.needs) <= set(needs):
-            lake.storage.replace(artifact.ref.name, artifact.model_copy(update={"needs": needs}).encode())
-    _sweep(lake, [*cleanup.kept.values(), *shards])
+    shards = {shard.ref: shard for shard in [*cleanup.whole_shards, *thinned]}
     shutil.rmtree(lake.savepoints, ignore_errors=True)
+    needed = filter(None, map(lake.manifest, {ref for artifact in kept for ref in artifact.needs}))
+    _sweep(lake, [*kept, *shards.values(), *needed])
+    _rest_on(lake, cleanup.kept, shards)
+    _sweep(lake, [*kept, *shards.values()])
+    for cache, located in cleanup.thinned:
+        for group in _a_shard_s_worth(located):
+            old = [shards.pop(cache.used[key].ref) for key in group]
+            new = cache.pack((digest, value.tobytes()) for digest, value in cache.values(group))
+            shards |= {shard.ref: shard for shard in new}
+            _rest_on(lake, cleanup.kept, shards)
+            for shard in old:
+                lake.remove(shard)
     lease.drop_expired(lake.storage)
     lake.storage.drop_stale_copies()
+
+
+def _a_shard_s_worth(located: dict[str, pl.DataFrame]) -> Iterator[dict[str, pl.DataFrame]]:
+    group, size = {}, 0
+    for key, places in located.items():
+        group[key] = places
+        size += _bytes(places)
+        if size >= SHARD_BYTES / 2:
+            yield group
+            group, size = {}, 0
+    if group:
+        yield group
+
+
+def _bytes(places: pl.DataFrame) -> int:
+    return int((places["end"] - places["start"]).sum())
+
+
+def _rest_on(lake: Lake, kept: dict[Ref, Artifact], shards: Collection[Ref]) -> None:
+    """An artifact that needs any other shard is made to need all of these that are of its caches."""
+    for artifact in kept.values():
+        if any(ref not in shards for ref in artifact.needs):
+            caches = {ref.stage for ref in artifact.needs}
+            needs = [ref for ref in shards if ref.stage in caches]
+            kept[artifact.ref] = artifact.model_copy(update={"needs": needs})
+            lake.storage.replace(artifact.ref.name, kept[artifact.ref].encode())
 
 
 def _sweep(lake: Lake, staying: list[Artifact]) -> None:

@@ -19,7 +19,7 @@ def test_a_dead_holders_lease_expires(store):
     for name, minutes in [("run/dead.json", -1), ("gc/alive.json", 1)]:
         expires = datetime.now(UTC) + timedelta(minutes=minutes)
         store.storage.replace(f"leases/{name}", lease.Lease(expires=expires).encode())
-    assert (lease.is_held(store.storage, "run"), lease.is_held(store.storage, "gc")) == (False, True)
+    assert (lease.holders(store.storage, "run"), lease.holders(store.storage, "gc")) == (False, True)
     lease.drop_expired(store.storage)
     assert store.storage.names("leases") == ["leases/gc/alive.json"]
 
@@ -35,7 +35,7 @@ def test_a_run_waits_for_clean_up(store, monkeypatch):
     with ThreadPoolExecutor(1) as pool:
         with lease.lease(store.storage, "gc"):
             waiting = pool.submit(run)
-            while not (lease.is_held(store.storage, "run") or waiting.done()):
+            while not (lease.holders(store.storage, "run") or waiting.done()):
                 time.sleep(0.01)
             time.sleep(0.1)
             events.append("gc")

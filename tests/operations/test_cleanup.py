@@ -7,9 +7,10 @@ from polars.testing import assert_frame_equal
 import cup
 from cup.hashing import hash_text
 from cup.lake.lake import Lake
-from cup.lake.lease import running
+from cup.lake.lease import lease, running
+from cup.lake.manifest import Recipe
 from cup.lake.published import roll_back
-from cup.lake.text_cache import TextCache
+from cup.lake.text_cache import TextCache, cite
 from cup.pipeline import cleanup
 from cup.pipeline.cleanup import LakeInUse, collect_garbage
 
@@ -93,3 +94,34 @@ def test_paid_replies_of_an_unfinished_stage_wait_for_its_next_attempt(lake, mon
     monkeypatch.setattr(cleanup, "UNFINISHED_WORK", timedelta(0))
     collect_garbage(store, keep=1, apply=True)
     assert replies.missing(["a review"]) == ["a review"]
+
+
+def test_repacking_takes_room_for_one_shard_at_a_time(lake, monkeypatch):
+    store, texts = Lake(lake), [str(number) for number in range(200)]
+    monkeypatch.setattr(cleanup, "SHARD_BYTES", 10_000)
+    for start in range(0, len(texts), 10):
+        TextCache(store, "notes", {}).store((text, text.encode().ljust(1000)) for text in texts[start : start + 10])
+    wanted = [text for text in texts if not text.endswith("0")]
+
+    def citing(attempt):
+        (cache := TextCache(store, "notes", {})).lookup(wanted)
+        cite([cache], attempt)
+
+    kept = store.produce(Recipe(stage="citing", version=1), "citing", citing).artifact
+    monkeypatch.setattr(cleanup, "latest_comparison", lambda _: kept)
+    sizes, remove = [], store.remove
+
+    def measured_remove(shard):
+        assert store.find(kept.ref)
+        sizes.append(sum(file.stat().st_size for file in lake.glob("data/notes-*/values.bin")))
+        remove(shard)
+
+    monkeypatch.setattr(store, "remove", measured_remove)
+    collect_garbage(store, apply=True)
+    assert max(sizes) <= 210_000
+    assert TextCache(store, "notes", {}).missing(texts) == sorted(set(texts) - set(wanted))
+
+
+def test_two_clean_ups_do_not_run_at_once(lake):
+    with lease(Lake(lake).storage, "gc"), pytest.raises(LakeInUse, match="Another"):
+        collect_garbage(Lake(lake), apply=True)
