@@ -14,6 +14,6 @@ class EvaluateSettings(Section):
     baselines: tuple[Literal["popularity", "als", "tfidf", "untuned-encoder"], ...] = ("popularity", "tfidf")
     """What the model is set beside. `popularity` is always included."""
     resamples: PositiveInt = 1000
-    """Bootstrap resamples of the users, for intervals and paired tests."""
+    """Resamples of the users, for bootstrap intervals and paired sign-flip tests."""
     seed: NonNegativeInt = 0
     """Seeds sampled items, ties and resamples."""
