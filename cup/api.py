@@ -1,5 +1,6 @@
 """Runs the pipeline from Python. The command line calls the same functions."""
 
+import json
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -86,9 +87,14 @@ def compare(
         quieten_prefect()
         from cup.flows.compare import compare as flow
 
-        words = {name: ["null" if value is None else str(value) for value in values] for name, values in grid.items()}
+        words = {name: list(map(_as_typed, values)) for name, values in grid.items()}
         with _reaching_server():
             return flow(store.location, words, inputs.absolute() if inputs else None, base, one_at_a_time)
+
+
+def _as_typed(value: object) -> str:
+    """As on the command line."""
+    return json.dumps(value) if value is None or isinstance(value, list | tuple) else str(value)
 
 
 def choose_settings(

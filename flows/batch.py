@@ -1,6 +1,5 @@
 """Recommendations for every user, in shards."""
 
-import io
 from pathlib import Path
 
 import polars as pl
@@ -12,12 +11,12 @@ from cup.lake.lease import running
 from cup.lake.published import published_model
 from cup.pipeline.run import last_run
 from cup.serving.bundle import Bundle
+from cup.serving.stored_lists import store_lists
 from cup.tasks.recommend import recommend_shard
 from cup.tasks.shards import spread
 from cup.tasks.stage_task import announce
 
 USERS_PER_SHARD = 50_000
-IN_LAKE = "recommendations.parquet"
 
 
 @flow(name="cup-recommend", persist_result=False)
@@ -44,6 +43,5 @@ def recommend(lake: str, k: int = 10, out: str | None = None, only_items: list[s
     if out:
         write_table(lists, Path(out))
     else:
-        lists.write_parquet(content := io.BytesIO())
-        store.storage.replace(IN_LAKE, content.getvalue())
-    announce(f"Wrote {len(lists):,} recommendations to {out or f'{store.location}/{IN_LAKE}'}.")
+        out = store_lists(store, lists)
+    announce(f"Wrote {len(lists):,} recommendations to {out}.")

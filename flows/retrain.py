@@ -39,9 +39,10 @@ def retrain(
         then_recommend: Finish by writing recommendations.parquet into the lake.
     """
     store = lasting_lake(lake)
-    _conclude(run_request(make_request(store, inputs, settings_for(store, inputs, settings)), publish_anyway))
+    result = run_request(make_request(store, inputs, settings_for(store, inputs, settings)), publish_anyway)
     if then_recommend:
         recommend(lake)
+    _conclude(result)
 
 
 @flow(name="cup-stage", persist_result=False)

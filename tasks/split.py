@@ -1,3 +1,4 @@
+from cup.errors import CupError
 from cup.evaluation.ancestors import honour_ancestors
 from cup.evaluation.split import held_out, split_reviews, training_reviews
 from cup.pipeline.job import Job
@@ -13,5 +14,9 @@ def split(job: Job) -> None:
     job.out.details["warm_runs"] = job.artifact("learned").details["warm_runs"] + 1 if job.has("learned") else 0
     job.out.write("learned", learned)
     job.out.write("split", parts)
-    job.out.write("training_reviews", training_reviews(reviews, parts))
+    job.out.write("training_reviews", training := training_reviews(reviews, parts))
+    if not training["liked"].any():
+        times = reviews["timestamp"].dt.date()
+        span = f" The reviews run from {times.min()!s} to {times.max()!s}." if settings.method == "time" else ""
+        raise CupError(f"The split leaves no like to train on.{span} Change the split settings.")
     job.out.write("validation", held_out(parts, "validation"))

@@ -47,7 +47,11 @@ def rollback(
     from cup.lake.lake import Lake
     from cup.lake.lease import running
     from cup.lake.published import roll_back
+    from cup.serving.recommender import Recommender
+    from cup.serving.stored_lists import STORED_LISTS, store_lists
 
     store = Lake(lake)
     with running(store.storage):
         say(f"Model version {roll_back(store, version).number} is published again.")
+        if store.storage.stamp(STORED_LISTS):
+            say(f"Its top 10 are in {store_lists(store, Recommender.open(store.location).recommend())}.")

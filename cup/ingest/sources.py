@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, ConfigDict
 
-from cup.errors import CupError
+from cup.errors import CupError, PassingFault
 from cup.hashing import hash_file, hash_json
 
 if TYPE_CHECKING:
@@ -156,7 +156,9 @@ def _is_data(name: Path) -> bool:
 
 
 def _download(url: str, path: Path) -> InputFile:
-    from http.client import HTTPException
+    from http import HTTPStatus
+    from http.client import HTTPException, InvalidURL
+    from urllib.error import HTTPError
     from urllib.request import urlopen
 
     # Only the last part of the path is ever shown, as the rest of a URL may hold a secret.
@@ -166,6 +168,11 @@ def _download(url: str, path: Path) -> InputFile:
             shutil.copyfileobj(reply, file)
             if reply.length:
                 raise OSError(f"it ended {reply.length:,} bytes early")
-    except (OSError, HTTPException, ValueError) as error:
-        raise CupError(f"The download of {name} failed: {error}. Check the URL and try again.") from error
+    except (InvalidURL, ValueError):
+        advice = "Write spaces as %20, and use a signed link rather than a user name and password."
+        raise CupError(f"The URL of {name} is not valid. {advice}") from None
+    except (OSError, HTTPException) as error:
+        lasting = isinstance(error, HTTPError) and error.code < HTTPStatus.TOO_MANY_REQUESTS
+        kind = CupError if lasting else PassingFault
+        raise kind(f"The download of {name} failed: {error}. Check the URL and try again.") from error
     return InputFile(path, name)

@@ -1,5 +1,6 @@
 """A pointer that only moves forward, made of numbered entries that are each created if absent."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Generic, TypeVar
@@ -26,6 +27,7 @@ class Log(Generic[Entry]):
         try:
             return self._kind.model_validate_json(self._storage.read(self._name(number)) or b"")
         except ValidationError:
+            logging.getLogger("cup").warning(f"The lake's {self._name(number)} is damaged, so it does not count.")
             return None
 
     def newest_first(self) -> Iterator[tuple[int, Entry]]:

@@ -73,11 +73,11 @@ def roll_back(lake: Lake, number: int | None = None) -> Version:
     return target
 
 
-def was_rolled_back(lake: Lake, model: Ref) -> bool:
-    """Whether the model's last spell as the published one ended in a rollback."""
+def was_rolled_back(lake: Lake, evaluated: dict[str, Ref]) -> bool:
+    """Whether the last spell of a model with this evaluated parent as the published one ended in a rollback."""
     successor = None
     for _, entry in _log(lake).newest_first():
-        if entry.publication.model == model:
+        if entry.publication.evaluated == evaluated:
             return successor is not None and successor.restores is not None
         successor = entry
     return False

@@ -10,7 +10,7 @@ from cup.pipeline.recipes import recipe_of
 from cup.pipeline.run import Parent, Run, runs
 from cup.pipeline.status import statuses
 
-PAIR = ["user_id", "item_id"]
+JUDGEMENT = ["user_id", "item_id", "liked"]
 MOST_CHANGE = 0.1
 """The short training of a warm run can absorb this share of reviews coming or going."""
 RECENT_RUNS = 20
@@ -23,7 +23,11 @@ def with_lineage(lake: Lake, run: Run, ingested: Artifact, forced: list[str]) ->
     if not run.settings.compute.warm_runs:
         return run
     same_data = [earlier for _, earlier in islice(runs(lake).newest_first(), RECENT_RUNS) if earlier.data == data]
-    warm = run.model_copy(update={"parent": _kept(run, same_data) if same_data else _published(lake, run, ingested)})
+    if same_method := [earlier for earlier in same_data if earlier.method == run.method]:
+        parent = same_method[0].parent
+    else:
+        parent = _published(lake, run, ingested) or _split_alone(run, same_data)
+    warm = run.model_copy(update={"parent": parent})
     if all(lake.find(artifact.ref) == artifact for artifact in warm.inherited.values()):
         return warm
     # The parent was cleaned up or damaged, which only matters if something has to be built from it.
@@ -31,11 +35,9 @@ def with_lineage(lake: Lake, run: Run, ingested: Artifact, forced: list[str]) ->
     return warm if is_trained and not {"split", "train"} & set(forced) else run
 
 
-def _kept(run: Run, same_data: list[Run]) -> Parent | None:
+def _split_alone(run: Run, same_data: list[Run]) -> Parent | None:
     """Under other settings the weights are of no use, but keeping the split saves encoding anything again."""
-    if same_method := [earlier for earlier in same_data if earlier.method == run.method]:
-        return same_method[0].parent
-    parent, recipe = same_data[0].parent, recipe_of("split", run.settings, run.revisions, {})
+    parent, recipe = same_data[0].parent if same_data else None, recipe_of("split", run.settings, run.revisions, {})
     if parent and parent.split.recipe.model_copy(update={"inputs": {}}) == recipe:
         return Parent(split=parent.split, train=None)
     return None
@@ -49,6 +51,6 @@ def _published(lake: Lake, run: Run, ingested: Artifact) -> Parent | None:
     split, train = (lake.find(current.publication.evaluated[step]) for step in ("split", "train"))
     if split is None or train is None or split.details["warm_runs"] >= run.settings.compute.warm_runs:
         return None
-    before, now = lake.table(split, "split", PAIR), lake.table(ingested, "reviews", PAIR)
-    changed = len(before) + len(now) - 2 * len(now.join(before, on=PAIR, how="semi"))
+    before, now = lake.table(split, "split", JUDGEMENT), lake.table(ingested, "reviews", JUDGEMENT)
+    changed = len(before) + len(now) - 2 * len(now.join(before, on=JUDGEMENT, how="semi"))
     return Parent(split=split, train=train) if changed <= MOST_CHANGE * len(now) else None

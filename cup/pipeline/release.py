@@ -55,7 +55,7 @@ def _against_current(
     lake: Lake, done: Mapping[str, Artifact], rows: dict[str, int], current: published.Version, settings: Settings
 ) -> Iterator[gate.Finding]:
     name = f"version {current.number}"
-    if published.was_rolled_back(lake, done["publish"].ref):
+    if published.was_rolled_back(lake, {step: done[step].ref for step in EVALUATED_STEPS}):
         yield gate.Finding("It was published before, and rolled back.", blocks=True)
     yield from gate.against_rows(rows, current.publication.rows, name, settings)
     parent = {step: found for step, ref in current.publication.evaluated.items() if (found := lake.find(ref))}

@@ -6,7 +6,7 @@ from cup.lake.lake import Lake
 from cup.lake.manifest import Record
 from cup.model.checkpoints import anchored
 from cup.pipeline.recipes import resolve_models
-from cup.pipeline.run import last_run
+from cup.pipeline.run import last_run, runs
 from cup.pipeline.steps import STEP_NAMES
 from cup.profiles.keys import pinned
 from cup.settings import Settings
@@ -42,11 +42,18 @@ def make_request(
         lake=lake.location,
         inputs=inputs.absolute() if inputs else None,
         settings=settings,
-        revisions=resolve_models(settings) if steps != ["ingest"] else {},
+        revisions=resolve_models(settings) if steps != ["ingest"] else _known_revisions(lake, settings),
         steps=steps,
         force=force,
         temporary_inputs=temporary_inputs,
     )
+
+
+def _known_revisions(lake: Lake, settings: Settings) -> dict[str, str]:
+    """Ingest alone fetches no model, but it must not make the later stages look out of date."""
+    last = runs(lake).latest()
+    same_models = last and (last.settings.encode, last.settings.profiles) == (settings.encode, settings.profiles)
+    return last.revisions if last and same_models else {}
 
 
 def _pinned(settings: Settings) -> Settings:

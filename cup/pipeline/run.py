@@ -14,7 +14,7 @@ from cup.pipeline.recipes import input_hashes, recipe_of
 from cup.pipeline.steps import STEPS, Source, Step
 from cup.settings import Settings
 
-LEARNING_STAGES = ("split", "profiles", "relatedness", "negatives", "encode", "train")
+LEARNING_STAGES = ("ingest", "split", "profiles", "relatedness", "negatives", "encode", "train")
 
 
 class Parent(Record):

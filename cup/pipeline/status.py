@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from cup.errors import CupError
@@ -53,13 +54,14 @@ def fresh_artifact(lake: Lake, run: Run, name: str) -> Artifact:
 
 
 def with_current_inputs(run: Run) -> Run:
-    """The run as it would be now, if its inputs are local files. URLs are not fetched to find out."""
-    if run.inputs is None or any("://" in place for _, places in run.inputs for place in places):
+    """The run as it would be now, if its inputs are local files. No URL or pipe is read to find out."""
+    places = [Path(place) for _, places in run.inputs or () for place in places]
+    if run.inputs is None or not all(place.is_file() or place.is_dir() for place in places):
         return run
     try:
         with local_files(run.inputs) as files:
             return run.model_copy(update={"fingerprint": files.fingerprint()})
-    except CupError:  # moved or deleted: what was read from them still stands
+    except CupError:  # what was read from them still stands
         return run
 
 

@@ -7,7 +7,16 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from cup.settings.section import Section
 
 Part = Literal[
-    "profile", "history", "dislikes", "item-features", "review-words", "neighbours", "words", "author", "time", "popularity"
+    "profile",
+    "history",
+    "dislikes",
+    "item-features",
+    "review-words",
+    "neighbours",
+    "words",
+    "author",
+    "time",
+    "popularity",
 ]
 
 

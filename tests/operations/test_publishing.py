@@ -44,7 +44,10 @@ def test_a_collapse_of_the_input_stops_publishing(lake, tables, quick):
 def test_a_rollback_returns_to_the_old_lists_and_outlasts_the_next_run(lake, first, cli, lists):
     assert cup.run(lake=lake, settings={"train.seed": 1}, publish_anyway=True).release.version == 2
     assert not lists(lake).equals(lists(first.lake))
+    lists(lake).write_parquet(stored := lake / "recommendations.parquet")
     cli("rollback", "--lake", lake)
+    assert_frame_equal(pl.read_parquet(stored), lists(first.lake))
+    assert cup.run(lake=lake, settings={"evaluate.resamples": 300}).release.held_back
     assert cup.run(lake=lake).release.held_back
     assert listed(cli, lake) == {2: "kept", 1: "published"}
     assert_frame_equal(lists(lake), lists(first.lake))

@@ -75,3 +75,20 @@ def test_a_large_change_starts_cold(lake, tables, quick):
     reviews, items = tables
     result = cup.run(reviews.slice(len(reviews) // 4), items, lake=lake, settings=quick, publish_anyway=True)
     assert "start" not in result.artifacts["train"].recipe.inputs
+
+
+def test_ingest_alone_neither_outdates_a_warm_lake_nor_loses_its_parent(
+    lake, tables, quick, cli, assignments, tmp_path
+):
+    reviews, items = tables
+    reviews.slice(1).write_parquet(tmp_path / "reviews.parquet")
+    items.write_parquet(tmp_path / "items.parquet")
+    files = ["--reviews", tmp_path / "reviews.parquet", "--items", tmp_path / "items.parquet"]
+    cli("ingest", *files, *assignments, "--lake", lake)
+    assert "start" in cup.run(lake=lake).artifacts["train"].recipe.inputs
+    cli("ingest", *files, *assignments, "--lake", lake)
+    assert "stale" not in cli("status", "--lake", lake).stdout.partition("\n")[2]
+
+
+def test_another_reading_of_the_input_starts_cold(night):
+    assert "start" not in night(1, **{"ingest.like_threshold": 3}).artifacts["train"].recipe.inputs

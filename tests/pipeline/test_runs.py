@@ -146,3 +146,8 @@ def test_a_comparison_shares_artifacts_and_publishes_nothing(lake, first, cli):
     assert table["p_value"].is_null().to_list() == [True, False, False, False]
     assert stages(cli, lake) == before
     assert_frame_equal(read_table(Lake(lake), "comparison").filter(protocol="full", metric="ndcg@10"), table)
+
+
+def test_a_split_with_nothing_to_train_on_names_the_dates(lake):
+    with pytest.raises(cup.CupError, match=r"no like to train on\. The reviews run from 2024-"):
+        cup.run(lake=lake, settings={"split.method": "time", "split.cutoff": "2001-01-01"})
