@@ -14,6 +14,7 @@ CUP = [sys.executable, "-m", "cup"]
 class Cost:
     seconds: float
     peak_mb: float | None = None
+    cpu_seconds: float | None = None
 
     def __str__(self):
         clock = f"{self.seconds * 1000:.3g} ms" if self.seconds < 1 else f"{self.seconds:,.1f} s"
@@ -40,7 +41,7 @@ def process(*words, repeats=1, **options):
             _, status, usage = os.wait4(child.pid, 0)
             child.returncode = os.waitstatus_to_exitcode(status)
             peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-            costs.append(Cost(time.perf_counter() - started, peak))
+            costs.append(Cost(time.perf_counter() - started, peak, usage.ru_utime + usage.ru_stime))
             if child.returncode:
                 output.seek(0)
                 raise SystemExit(output.read().decode(errors="replace")[-2000:])
