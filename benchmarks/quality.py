@@ -121,12 +121,13 @@ def peers(data, run, seed):
     def judged(left, right):
         figures = []
         for only_new in (False, True):
-            among, lists = random.permutation(np.flatnonzero(np.isin(ids, data.new) | (not only_new))), {}
+            among, lists = np.flatnonzero(np.isin(ids, data.new) | (not only_new)), {}
             for block in np.array_split(asked, len(asked) // USERS_PER_BLOCK + 1):
                 scores = left[block] @ right[among].T
                 scores = np.where(
                     seen[block][:, among].toarray(), -np.inf, scores.toarray() if sparse.issparse(scores) else scores
                 )
+                scores = scores + 1e-9 * random.random(scores.shape)  # ties fall anew for each user
                 best = np.argpartition(-scores, range(min(K, len(among))), axis=1)[:, :K]
                 lists |= dict(zip(users.gather(block), ids[among[best]].tolist(), strict=True))
             figures.append(data.ndcg(lists, only_new))

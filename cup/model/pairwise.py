@@ -53,8 +53,8 @@ def batches(
     order = random.permutation(len(likes[0]))
     for start in range(0, len(order), settings.batch_size):
         users, items = (side[order[start : start + settings.batch_size]] for side in likes)
-        drawn = pools.draw(users.repeat(settings.negatives_per_like), random)
-        yield Batch(*map(np.concatenate, zip((users, items, np.ones(len(users), np.float32)), drawn, strict=True)))
+        drawers, drawn, weights = pools.draw(users.repeat(settings.negatives_per_like), random)
+        yield Batch(np.append(users, drawers), np.append(items, drawn), np.append(np.ones(len(users), "f4"), weights))
 
 
 def pairwise_loss(batch: Batch, users: Callable[[Rows], Tensor], items: Callable[[Rows], Tensor]) -> Tensor:

@@ -46,7 +46,7 @@ class TopLayer(nn.Module):
         queries = self.query(inputs).unflatten(1, (self.heads, -1))
         probes = torch.einsum("bhe,hew->bhw", queries * queries.shape[2] ** -0.5, self._by_head(self.key))
         attended = []
-        for probe, (_, states, real) in zip(probes.split([len(b[1]) for b in blocks]), blocks, strict=True):
+        for probe, (_, states, real) in zip(torch.split(probes, [len(b[1]) for b in blocks]), blocks, strict=True):
             scores = (probe @ states.mT).masked_fill(~real.unsqueeze(1), -torch.inf)
             if first and self.position_bias is not None:
                 scores = scores + self.position_bias[:, 0, : states.shape[1]]

@@ -12,6 +12,8 @@ from cup.ranking.vectors import Matrix, Rows
 def rows_of(ids: pl.Series, among: pl.Series) -> Rows:
     """The position of each id among distinct ids, or -1."""
     numbered = among.to_frame("id").with_row_index("row")
+    if len(ids) * 8 < len(among):  # the join hashes its right side, which costs far more than this pass over it
+        numbered = numbered.filter(among.is_in(ids.implode()))
     found = ids.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")
     return found["row"].cast(pl.Int32).fill_null(-1).to_numpy()
 

@@ -56,4 +56,5 @@ def _lower_bound(scores: Floats, k: int) -> Floats:
         return lowest
     groups = min(width, max(GROUPS_PER_PLACE * k, 256))
     maxima = scores[:, : width - width % groups].reshape(count, width // groups, groups).max(axis=1)
-    return np.maximum(np.partition(maxima, -k, axis=1)[:, -k, None], lowest)
+    bound: Floats = np.maximum(np.partition(maxima, -k, axis=1)[:, -k, None], lowest)
+    return bound

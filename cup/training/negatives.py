@@ -34,7 +34,7 @@ def read_pools(path: Path, axes: Axes) -> Pools:
         table = pl.DataFrame(batch)
         user_rows, item_rows = axes.rows(table)
         sizes += np.bincount(user_rows, minlength=len(sizes))
-        items.append(item_rows)
+        items.append(item_rows.astype(np.int32))
         weights.append(table["positive_weight"].to_numpy())
     return Pools(np.concatenate([[0], sizes.cumsum()]), np.concatenate(items), np.concatenate(weights))
 
