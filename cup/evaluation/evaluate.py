@@ -37,7 +37,7 @@ def evaluate(
     exam = Exam(data.axes, split.filter(pl.col("part") != "test"), held_out(split, "test"), settings.seed)
     if exam.likes.is_empty():
         return METRICS.to_frame(), PER_USER.to_frame()
-    protocols = _protocols(exam, data, index, settings)
+    protocols = _protocols(exam, data, split, index, settings)
     slices = slices_of(exam.likes, data.reviews)
     figures, coverages = [], []
     for name in track(dict.fromkeys([MODEL, "popularity", *settings.baselines]), "evaluating"):
@@ -57,11 +57,14 @@ def evaluate(
 
 
 def _protocols(
-    exam: Exam, data: TrainingData, index: Callable[[], SearchIndex], settings: EvaluateSettings
+    exam: Exam, data: TrainingData, split: pl.DataFrame, index: Callable[[], SearchIndex], settings: EvaluateSettings
 ) -> dict[str, Protocol]:
+    # An item withheld for validation can have no test like, so listing it would count against a model unfairly.
+    spent = split.filter("withheld", part="validation").join(split.filter(part="test"), on="item_id", how="anti")
+    offered = ~data.axes.items["item_id"].is_in(spent["item_id"].implode()).to_numpy()
     makers: dict[str, Callable[[], Protocol]] = {
-        "full": lambda: exam.full,
-        "new-items": lambda: partial(exam.among, np.flatnonzero(data.likes.sum(axis=0) == 0)),
+        "full": lambda: partial(exam.among, np.flatnonzero(offered)),
+        "new-items": lambda: partial(exam.among, np.flatnonzero(offered & (data.likes.sum(axis=0) == 0))),
         "standard": lambda: partial(exam.against, exam.uniform_rivals),
         "search": lambda: partial(exam.against, exam.search_rivals(index())),
     }

@@ -27,8 +27,8 @@ STAGES = {
     "relatedness": Stage(1, ("relatedness",)),
     "negatives": Stage(1, ("negatives",)),
     "encode": Stage(1, ("encode",)),
-    "train": Stage(3, ("train", "encode", "negatives.method", "split")),
-    "evaluate": Stage(1, ("evaluate", "encode")),
+    "train": Stage(4, ("train", "encode", "negatives.method", "split")),
+    "evaluate": Stage(2, ("evaluate", "encode")),
     "publish": Stage(2, ("ingest", "split", "profiles", "relatedness", "negatives", "encode", "train")),
 }
 

@@ -1,6 +1,7 @@
 """Vectors for people and items that the published model has not seen. Only this part of serving needs torch."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,18 @@ class Embedder:
 
     def users(self, variants: Sequence[Person], catalogue: Catalogue, vectors: Vectors) -> Vectors:
         """For one person, and for any versions of them that have some of the first one's reviews."""
+        if (unedited := variants[0].unedited) is None:
+            return self._users(variants, catalogue, vectors)
+        # An edit is deliberate, so it counts for more than sentences that were picked from reviews.
+        both = self._users(
+            [*variants, *(replace(variant, chunks=unedited) for variant in variants)], catalogue, vectors
+        )
+        after, before, gain = both[: len(variants)], both[len(variants) :], self._model.edit_gain
+        return Vectors(
+            before.dense + gain * (after.dense - before.dense), before.sparse + gain * (after.sparse - before.sparse)
+        )
+
+    def _users(self, variants: Sequence[Person], catalogue: Catalogue, vectors: Vectors) -> Vectors:
         reviews = variants[0].reviews
         kept = [variant.reviews["item_id"] for variant in variants]
         owners = np.arange(len(kept)).repeat([len(ids) for ids in kept])

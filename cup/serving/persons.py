@@ -41,6 +41,8 @@ class Person:
     pieces: pl.DataFrame
     """(chunk, text, item_id), in the order in which they stand in those texts."""
     reviews: pl.DataFrame
+    unedited: list[str] | None = None
+    """The texts that a typed profile has replaced."""
 
     @classmethod
     def profiled(cls, profile: pl.DataFrame, reviews: pl.DataFrame) -> Self:

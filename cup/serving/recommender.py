@@ -1,6 +1,7 @@
 """Recommendations from the published model, for the command line, Python programs and the server alike."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -144,8 +145,17 @@ class Recommender:
             raise CupError(f"None of the reviews is of a known item. Ids look like {self.items['item_id'][0]!r}.")
         if text is None:
             return Person.profiled(self.bundle.profile_of(own), own)
-        settings = self.bundle.settings.profiles
-        return Person.described(text, own, settings, self.bundle.tokenizer)
+        person = Person.described(text, own, self.bundle.settings.profiles, self.bundle.tokenizer)
+        return replace(person, unedited=self._unedited(own)) if len(own) else person
+
+    def _unedited(self, reviews: pl.DataFrame) -> list[str] | None:
+        """The profile of these reviews, unless it would take a costly method to make it."""
+        from cup.profiles.build import LIGHT_METHODS
+
+        if self.bundle.user_rows(reviews["user_id"].head(1))[0] >= 0:
+            return self.bundle.rows_of_user("profiles", reviews["user_id"][0])["text"].to_list()
+        is_light = self.bundle.settings.profiles.method in LIGHT_METHODS
+        return self.bundle.profile_of(reviews)["text"].to_list() if is_light else None
 
     def _explained(self, lists: pl.DataFrame, person_of: Callable[[str], Person]) -> pl.DataFrame:
         found = [pl.Series("evidence", [], EVIDENCE)]

@@ -71,13 +71,14 @@ class TrainSettings(Section):
     """Samples drawn from the user's pool for each of them."""
     epochs: PositiveInt = 12
     """The most passes over the training part."""
-    patience: PositiveInt = 1
+    patience: PositiveInt = 2
     """Stop after this many epochs without a better validation score."""
     refit_epochs: PositiveInt = 3
     """The paper's model's passes from a trained start: over all reviews before publishing, and in a warm run."""
     without: tuple[Part, ...] = ()
     """Parts of the default model to leave out, to see what they are worth."""
-    new_item_boost: float = 0.0
-    """Added to the score of items with no review, on top of their fitted prior. Each 0.7 doubles their odds."""
+    new_item_boost: float = 0.7
+    """Added to the score of items with no review, whose readers are all still to come. At 0 they stand level with
+    a typical reviewed item, and each 0.7 doubles their odds."""
     seed: NonNegativeInt = 0
     """Seeds the heads and the order of the batches."""

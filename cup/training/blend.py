@@ -17,7 +17,7 @@ Weights = dict[str, tuple[float, float]]
 # Where the fit starts, and what it falls back on as far as the validation part is small.
 USUAL: Weights = {
     "towers": (3, 3),
-    "popularity": (0.8, 1),
+    "popularity": (0.8, 0),
     "time": (0.5, 0),
     "neighbours": (1, 0),
     "words": (1, 1),
@@ -37,6 +37,8 @@ class Quiz:
     known: Matrix
     candidates: NDArray[np.bool_]
     is_new: NDArray[np.bool_]
+    head_start: float = 0.0
+    """The log of how much more of a new item's likes is sought than of another's. The prior must not learn that."""
 
 
 def joined(signals: Signals) -> Vectors:
@@ -82,10 +84,11 @@ def _sample(users: Signals, items: Signals, quiz: Quiz, weights: Weights) -> tup
     Gives likes x items x weights features, the logs of how many items each stands for, and each like's share.
     """
     features, offsets, count = [], [], len(quiz.is_new)
+    head_starts = quiz.is_new * np.float32(quiz.head_start)
     for block in blocks(quiz.sought.shape[0], count * len(USUAL)):
         scores = {name: users[name][block].scores(items[name]) for name in USUAL}
         total = sum(scores[name] * np.where(quiz.is_new, *weights[name][::-1]).astype(np.float32) for name in USUAL)
-        total = mask(np.where(quiz.candidates, total, -np.inf), quiz.known[block])
+        total = mask(np.where(quiz.candidates, total + head_starts, -np.inf), quiz.known[block])
         chances = special.softmax(0.7 * total, axis=1)  # flatter than the scores, to suit other weights too
         marks = (np.arange(RIVALS) + 0.5) / RIVALS
         drawn = np.stack([np.searchsorted(sums, marks * sums[-1]) for sums in chances.cumsum(axis=1, dtype=np.float64)])
@@ -95,6 +98,6 @@ def _sample(users: Signals, items: Signals, quiz: Quiz, weights: Weights) -> tup
         logs[:, 0] = 0
         classes = np.stack([~quiz.is_new[columns], quiz.is_new[columns]], axis=2)
         features.append(np.concatenate([scores[name][rows, columns, None] * classes for name in USUAL], axis=2))
-        offsets.append(logs)
+        offsets.append(logs + head_starts[columns])
     sizes = np.diff(quiz.sought.indptr)
     return np.concatenate(features), np.concatenate(offsets), (1 / sizes.repeat(sizes)).astype(np.float32)

@@ -190,4 +190,5 @@ class Course:
         askable = np.flatnonzero(np.diff(sought.indptr))
         rows = np.sort(np.random.default_rng(self.options.seed).permutation(askable)[:MOST_QUIZZED])
         known = Axes(axes.users.gather(rows), axes.items).reviewed(self.lessons.people.reviews)
-        return rows, blend.Quiz(sought[rows], known, candidates, self.is_new) if len(rows) else None
+        head_start = -np.log(settings.split.validation) if withheld.any() else 0.0
+        return rows, blend.Quiz(sought[rows], known, candidates, self.is_new, head_start) if len(rows) else None

@@ -25,6 +25,8 @@ from cup.training.lexicon import WORDS_PER_TEXT, Described, Lexicon
 
 # That somebody chose an item says much about their interests, even if it then let them down.
 DISLIKE = 0.5
+# A profile's words count by the square of its share: little beside a history, and much where they are all there is.
+OWN_WORDS = 4
 USERS_PER_BLOCK = 8192
 
 
@@ -66,6 +68,10 @@ class DefaultModel:
     def trained_items(self) -> int:
         return len(self.towers.table) - self.lexicon.learned
 
+    @property
+    def edit_gain(self) -> float:
+        return 1 / self.choices.profile_weight
+
     def reader(self, texts: Texts) -> Reader:
         return Reader(self.towers.top, texts, self.settings.train.pooling)
 
@@ -102,7 +108,7 @@ class DefaultModel:
         # With no history, the profile has to speak for the whole user.
         shares = np.where(np.diff(past.indptr) > 0, share, 1).astype(np.float32) * ("profile" not in without)
         taste = unit(unit(past @ known.towers) + shares[:, None] * own.profiles)
-        words = past @ known.described.words + sparse.diags_array(shares) @ own.words
+        words = past @ known.described.words + sparse.diags_array(OWN_WORDS * shares**2) @ own.words
         return {
             "towers": Vectors.of(taste),
             "popularity": Vectors.of(np.ones((len(taste), 1), np.float32)),

@@ -43,6 +43,10 @@ class Lessons:
 
 
 class Model(Protocol):
+    @property
+    def edit_gain(self) -> float:
+        """What a change to a profile is multiplied by, to count as much as the user's reviewed items."""
+
     def users(self, people: People, items: pl.DataFrame, vectors: Vectors) -> Vectors:
         """`items` and `vectors` are the catalogue's."""
 

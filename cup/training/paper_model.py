@@ -26,6 +26,8 @@ LEARNING_RATES = {"uniform": 4e-4, "weighted": 4e-5}
 
 
 class PaperModel:
+    edit_gain = 1.0
+
     def __init__(self, encoder: Encoder, settings: Settings, saved: Callable[[str], Path] | None) -> None:
         top, self._pooling = encoder.top_layer().requires_grad_(not settings.train.frozen), settings.train.pooling
         self.towers = PairwiseTowers(top, settings.train).to(encoder.device)

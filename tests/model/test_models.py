@@ -139,7 +139,7 @@ def test_each_part_that_can_be_left_out_does_something(lessons):
 
 def test_the_boost_raises_items_without_reviews_alone(lessons):
     brief = {"train.frozen": True, "train.epochs": 1}
-    gain = fit(lessons, brief | {"train.new_item_boost": 2})[1] - fit(lessons, brief)[1]
+    gain = fit(lessons, brief | {"train.new_item_boost": 2})[1] - fit(lessons, brief | {"train.new_item_boost": 0})[1]
     is_new = lessons.axes.matrix(lessons.people.reviews).sum(axis=0) == 0
     assert is_new.any()
     np.testing.assert_allclose(gain, np.broadcast_to(2 * is_new, gain.shape), atol=1e-4)

@@ -64,3 +64,18 @@ def test_the_blend_recovers_planted_weights_and_never_turns_a_signal_against_an_
     for name, pair in planted.items():
         assert weights[name] == pytest.approx(np.clip(pair, 0, None), abs=0.4), name
     assert weights["author"][0] == 0
+
+
+@pytest.mark.parametrize("share", [0.1, 0.4])
+def test_the_prior_for_new_items_does_not_depend_on_how_much_is_held_out(share):
+    """All items are liked equally often, but all of a new one's likes are sought and only a share of another's."""
+    random, users, is_new = np.random.default_rng(0), 4000, np.arange(200) < 30
+    people = dict.fromkeys(blend.USUAL, Vectors.of(np.ones((users, 1))))
+    items = dict.fromkeys(blend.USUAL, Vectors.of(np.zeros((200, 1)))) | {
+        "popularity": Vectors.of(1.0 * is_new[:, None])
+    }
+    chances = np.where(is_new, 1, share)
+    liked = random.choice(200, users, p=chances / chances.sum())
+    sought = Matrix((np.ones(users), (np.arange(users), liked)), (users, 200))
+    quiz = blend.Quiz(sought, Matrix((users, 200)), np.ones(200, bool), is_new, -np.log(share))
+    assert blend.fit_blend(people, items, quiz, blend.USUAL)[0]["popularity"][1] == pytest.approx(0, abs=0.15)
