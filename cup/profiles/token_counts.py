@@ -41,6 +41,7 @@ class TokenCounter:
         rest = words.filter(counts == 0).to_list()
         groups = [rest[start : start + WORDS_PER_CALL] for start in range(0, len(rest), WORDS_PER_CALL)]
         encodings = self._tokenizer.encode_batch(groups, is_pretokenized=True, add_special_tokens=False)
-        sizes = [np.bincount(e.word_ids, minlength=len(group)) for e, group in zip(encodings, groups, strict=True)]
+        owners = (np.array(encoding.word_ids, np.int32) for encoding in encodings)
+        sizes = [np.bincount(ids, minlength=len(group)) for ids, group in zip(owners, groups, strict=True)]
         counts[counts == 0] = np.concatenate(sizes) if sizes else 0
         return counts

@@ -219,8 +219,9 @@ def test_after_a_kill_half_way_only_the_rest_is_asked_for(prefect_server, chat, 
     assert KEY.encode() not in child.communicate(timeout=300)[1]
     assert (child.returncode, len(chat.requests)) == (-9, 11)
 
-    details = cup.run(lake=lake, only="profiles").artifacts["profiles"].details
-    assert details["llm_tokens"] == 50 * (len(set(chat.messages())) - 10) > 0
+    made = cup.run(lake=lake, only="profiles").artifacts
+    spent = sum(made[step].details["llm_tokens"] for step in ("profiles", "refit-profiles"))
+    assert spent == 50 * (len(set(chat.messages())) - 10) > 0
     assert len(chat.requests) == len(set(chat.messages())) + 1  # the one that was under way
     assert not Lake(lake).manifests("cache/loose")
     assert not [path for path in lake.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]

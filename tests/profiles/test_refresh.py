@@ -125,4 +125,4 @@ def test_gc_keeps_reused_users_replies_and_drops_a_removed_users(prefect_server,
     collect_garbage(lake, keep=1, apply=True)
     assert not holding(b"Zeppelins")
     forced = cup.run(lake=tmp_path, only="profiles", force=True)
-    assert (forced.artifacts["profiles"].details["users_built"], len(chat.requests)) == (39, asked)
+    assert (forced.artifacts["refit-profiles"].details["users_built"], len(chat.requests)) == (39, asked)
