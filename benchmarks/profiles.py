@@ -1,6 +1,6 @@
 """Profiles beside a plain loop over users, the other methods' rates, and the stage on many users.
 
-python -m benchmarks.profiles [--data FOLDER] [--models] [--users N ...]
+python -m benchmarks.profiles [FOLDER] [--models] [--users N ...]
 
 FOLDER has reviews.parquet and items.parquet; without it the data is synthetic.
 """
@@ -125,7 +125,7 @@ def generate(folder, users):
 
 def scale(users):
     with tempfile.TemporaryDirectory() as folder:
-        itself = [sys.executable, "-m", "benchmarks.profiles", "--data", folder]
+        itself = [sys.executable, "-m", "benchmarks.profiles", folder]
         process(*itself, "--step", "generate", "--users", users)  # a child's peak memory starts from its parent's
         cold, nightly = (process(*itself, "--step", night) for night in ("cold", "nightly"))
         report(f"stage, {users:,} users, {users * REVIEWS_A_USER:,} reviews", cold)
@@ -134,7 +134,7 @@ def scale(users):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--data", type=Path)
+    parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--models", action="store_true", help="also time the two methods that run a local model")
     parser.add_argument("--users", type=int, nargs="*", default=[25_000, 100_000])
     parser.add_argument("--step", help=argparse.SUPPRESS)

@@ -5,7 +5,7 @@ from cup.model.tokenizer import load_tokenizer
 from cup.pipeline.job import Job
 from cup.pipeline.run import Run
 from cup.profiles.build import METHODS
-from cup.profiles.portable import keep_idf_table
+from cup.profiles.portable import checked_table
 from cup.profiles.refresh import refresh_profiles
 from cup.profiles.shards import Made, Shard
 from cup.profiles.workshop import Workshop
@@ -25,7 +25,7 @@ def profiles(job: Job) -> None:
         return spread(profiles_shard, [shared | {"shard": shard} for shard in shards], scheduler)
 
     recipe = job.run.recipe(job.step, job.upstream)
-    keep_idf_table(settings, job.run.revisions, job.out.folder)
+    checked_table(settings, job.run.revisions)
     refresh_profiles(job.lake, recipe, job.table("reviews"), job.table("items"), settings, build, job.out)
 
 

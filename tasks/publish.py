@@ -4,6 +4,7 @@ import polars as pl
 
 from cup.model.checkpoints import checkpoint_files
 from cup.pipeline.job import Job
+from cup.profiles.portable import keep_sources
 from cup.ranking.pairs import Axes
 from cup.ranking.vectors import Vectors
 from cup.tasks.stage_task import stage_task
@@ -30,5 +31,6 @@ def publish(job: Job) -> None:
     (folder / "encoder").mkdir()
     for path in checkpoint_files(job.checkpoint().folder):
         shutil.copyfile(path, folder / "encoder" / path.name)
+    keep_sources(job.settings.profiles, job.run.revisions, folder)
     job.out.details["rating_scale"] = job.artifact("reviews").details["rating_scale"]
     job.out.details["settings"] = job.settings.model_dump(mode="json")

@@ -87,9 +87,9 @@ class Bundle:
     def profile_of(self, reviews: pl.DataFrame, method: str | None = None) -> pl.DataFrame:
         """Rows of a profiles table, by the model's own method or by a light one."""
         from cup.profiles.build import LIGHT_METHODS, build_profiles
-        from cup.profiles.portable import with_kept_table
+        from cup.profiles.portable import with_kept_sources
 
-        settings = with_kept_table(self.settings.profiles, self.lake, self.artifact)
+        settings = with_kept_sources(self.settings.profiles, self.lake, self.artifact)
         if method not in (None, settings.method, *LIGHT_METHODS):
             raise CupError(f"The method {method!r} cannot be used here. Use one of: {', '.join(LIGHT_METHODS)}.")
         chosen = settings.model_copy(update={"method": method or settings.method})
