@@ -1,5 +1,6 @@
 """Turns tables of (user_id, item_id) into sparse matrices over row numbers."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,9 @@ import numpy as np
 import polars as pl
 
 from cup.ranking.vectors import Matrix, Rows
+
+# Up to this many are found sooner one by one than by a query.
+FEW_IDS = 8
 
 
 def rows_of(ids: pl.Series, among: pl.Series) -> Rows:
@@ -26,10 +30,14 @@ class Lookup:
         self._sorted = among.gather(self._order).rechunk()
 
     def __call__(self, ids: pl.Series) -> Rows:
-        if self._sorted.is_empty():
-            return np.full(len(ids), -1)
+        if len(ids) <= FEW_IDS or self._sorted.is_empty():
+            return np.array([self._row(name) for name in ids.to_list()], np.int64)
         nearest = self._sorted.search_sorted(ids).clip(upper_bound=len(self._sorted) - 1)
         return np.where(self._sorted.gather(nearest).eq_missing(ids).to_numpy(), self._order[nearest.to_numpy()], -1)
+
+    def _row(self, name: str | None) -> int:
+        place = len(self._order) if name is None else bisect_left(self._sorted, name)
+        return int(self._order[place]) if place < len(self._order) and self._sorted[place] == name else -1
 
 
 def incidence(rows: Rows, columns: Rows, shape: tuple[int, int]) -> Matrix:

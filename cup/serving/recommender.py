@@ -55,7 +55,9 @@ class Recommender:
     def warm_up(self) -> None:
         """Loads every file and the encoder, so that no request has to."""
         self.recommend(self.users[0], query="warm", exclude_tags=["warm"])
-        self.recommend_new("warm", self.profile(self.users[0], "weighted-sentences").reviews)
+        reviews = self.profile(self.users[0]).reviews
+        self.profile_of(reviews.with_columns(liked=True, text=pl.lit("Warm words.")), "weighted-sentences")
+        self.recommend_new("warm", reviews)
 
     def with_items(self, items: Any) -> Self:
         """A recommender that also offers the items of a file or frame. Known ids keep their trained form."""
