@@ -52,7 +52,7 @@ class Person:
 
     @classmethod
     def described(cls, text: str, reviews: pl.DataFrame, settings: ProfileSettings, tokenizer: Tokenizer) -> Self:
-        """From a typed profile. Its first lines are chunks if the model reads several, and each is cut to the budget."""
+        """From a typed profile. Its lines are chunks if the model reads several. Each is cut to the budget."""
         room = settings.budget - tokenizer.num_special_tokens_to_add(False)
         chunks = []
         for line in text.strip().split("\n", settings.chunks - 1):
