@@ -13,7 +13,7 @@ def hash_file(path: Path) -> str:
     """XXH3, which is quick enough to check gigabytes of artifacts on every run."""
     algorithm: Any = xxhash.xxh3_128
     with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()
+        return str(hashlib.file_digest(file, algorithm).hexdigest())
 
 
 def hash_text(text: str) -> str:

@@ -198,7 +198,7 @@ class Recommender:
             raise CupError("k must be at least 1.")
         items, vectors = self.items.select("item_id", "title", "work_id", "author"), self.bundle.item_vectors
         allowed = filters.allowed(self.bundle.catalogue)
-        columns = np.flatnonzero(allowed)
+        columns: Rows = np.flatnonzero(allowed)
         if matches is not None:
             # Enough matches that every user has a full shortlist once their own items are gone.
             reach = SHORTLIST + np.diff(reviewed.indptr).max(initial=0)

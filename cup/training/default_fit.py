@@ -33,7 +33,8 @@ MOST_QUIZZED = 2000
 
 def fit(lessons: Lessons, settings: Settings, start: Callable[[str], Path] | None, savepoints: Path | None) -> Fitted:
     torch.manual_seed(settings.train.seed)
-    torch.sparse.check_sparse_tensor_invariants.disable()  # as by default; unless it is said, Adagrad warns
+    # As by default, but unless it is said, Adagrad warns.
+    torch.sparse.check_sparse_tensor_invariants.disable()  # type: ignore[no-untyped-call]
     course = Course(lessons, settings, savepoints)
     if start:
         course.inherit(DefaultModel.load(lessons.encoder, settings, start))
