@@ -49,6 +49,7 @@ def fit(lessons: Lessons, settings: Settings, start: Callable[[str], Path] | Non
             course.choose_soft_labels()
         course.choose_blend(PROFILE_WEIGHTS)
     items = course.model.item_vectors(course.item_signals(), course.is_new)
+    course.model.last_read = lessons.people.profiles, course.readers[0]
     return Fitted(course.model, items, course.history, asdict(course.model.choices))
 
 

@@ -48,6 +48,8 @@ class DefaultModel:
     lexicon: Lexicon
     marks: np.ndarray
     choices: Choices
+    last_read: tuple[Texts, Reader] | None = None
+    """Training leaves its profiles here, so that making the users' vectors does not read them again."""
 
     @classmethod
     def load(cls, encoder: Encoder, settings: Settings, saved: Callable[[str], Path]) -> Self:
@@ -73,6 +75,8 @@ class DefaultModel:
         return 1 / self.choices.profile_weight
 
     def reader(self, texts: Texts) -> Reader:
+        if self.last_read and self.last_read[0] is texts:
+            return self.last_read[1]
         return Reader(self.towers.top, texts, self.settings.train.pooling)
 
     def unless(self, part: str, matrix: Matrix) -> Matrix:

@@ -35,7 +35,12 @@ class StoredStates(Sequence["States"]):
 
     def __getitem__(self, row: Any) -> Any:
         file, start, end = self._places[row]
-        return np.fromfile(self._files[file], np.float16, (end - start) // 2, offset=start).reshape(-1, self._width)
+        states = np.empty((end - start) // 2, np.float16)
+        with self._files[file].open("rb") as shard:  # several times quicker than np.fromfile
+            shard.seek(start)
+            if shard.readinto(states.data) < states.nbytes:
+                raise CupError("A file of token states was cut short during the run. `cup run` rebuilds it.")
+        return states.reshape(-1, self._width)
 
 
 class CachedEncoder:
