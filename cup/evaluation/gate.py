@@ -69,10 +69,12 @@ def against_rows(new: dict[str, int], old: dict[str, int], name: str, settings: 
 
 
 def _compare(ours: pl.DataFrame, theirs: pl.DataFrame, name: str, settings: Settings) -> Finding:
-    gap = paired_difference(ours, theirs, settings.evaluate)
+    # With too few resamples no p-value could be small enough, and everything would pass.
+    resamples = max(settings.evaluate.resamples, round(10 / settings.publish.significance))
+    gap = paired_difference(ours, theirs, settings.evaluate.model_copy(update={"resamples": resamples}))
     if gap is None:
         return Finding(f"It could not be compared with {name}: no like was held out.")
     significant = gap.p_value < settings.publish.significance
     relation = ("better than" if gap.value > 0 else "worse than") if significant else "level with"
-    figures = f"NDCG@10 {gap.value:+.3f} on {len(ours):,} users, p = {gap.p_value:.3f}"
+    figures = f"NDCG@10 {gap.value:+.3f} on {len(ours):,} users, p = {gap.p_value:.2g}"
     return Finding(f"It is {relation} {name} ({figures}).", blocks=significant and gap.value < 0)

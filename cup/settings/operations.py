@@ -6,8 +6,9 @@ from cup.settings.section import Section
 
 
 class PublishSettings(Section):
-    significance: float = Field(0.05, gt=0, lt=1)
-    """A model is held back if it is worse than popularity or the published one with a p-value below this."""
+    significance: float = Field(0.005, ge=0.0001, lt=1)
+    """A model is held back if it is worse than popularity or the published one with a p-value below this.
+    It is strict because the test runs every night: at 0.05, chance alone would hold back nine models a year."""
     least_rows: float = Field(0.5, ge=0, le=1)
     """It is also held back if its reviews, likes or items are fewer than this share of the published one's."""
 

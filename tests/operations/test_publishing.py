@@ -90,3 +90,12 @@ def test_losing_to_popularity_blocks(ours, blocks):
     table = pl.DataFrame(rows, ["model", "user_id", "total", "count"], orient="row")
     labels = {"protocol": pl.lit("full"), "slice": pl.lit("all"), "metric": pl.lit("ndcg@10")}
     assert gate.against_popularity(table.with_columns(**labels), cup.Settings()).blocks == blocks
+
+
+@pytest.mark.parametrize(("worse", "blocks"), [(7, False), (20, True)])
+def test_a_night_s_noise_passes_and_a_clear_loss_does_not_however_few_the_resamples(worse, blocks):
+    labels = {"protocol": "full", "slice": "all", "metric": "ndcg@10", "user_id": range(100), "count": 1}
+    popularity = pl.DataFrame(labels | {"model": "popularity", "total": 0.5})
+    model = popularity.with_columns(model=pl.lit("cup"), total=0.5 - 0.1 * (pl.col("user_id") < worse))
+    settings = cup.Settings.model_validate({"evaluate": {"resamples": 100}})
+    assert gate.against_popularity(pl.concat([model, popularity]), settings).blocks == blocks
