@@ -28,6 +28,14 @@ def eventually(find):
     pytest.fail("it did not happen")
 
 
+class PatientClient(httpx.Client):
+    """Prefect answers 503 while its SQLite database is locked, and its own client then asks again too."""
+
+    def send(self, *arguments, **options):
+        send = super().send
+        return eventually(lambda: (reply := send(*arguments, **options)).status_code != 503 and reply)
+
+
 @pytest.fixture
 def start():
     started = []
@@ -49,7 +57,7 @@ def api(wheel, install, start, shop, quick, tmp_path, monkeypatch):
     files = ["--reviews", shop / "reviews.parquet", "--items", shop / "items.parquet"]
     changes = [word for name, value in quick.items() for word in ("--set", f"{name}={value}")]
     start("cup", "up", "--port", port, "--cron", "* * * * *", "--lake", "lake", *files, *changes)
-    with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+    with PatientClient(base_url=address, trust_env=False, timeout=60) as client:
         yield client
 
 
