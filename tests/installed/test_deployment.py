@@ -100,7 +100,7 @@ def test_a_schedule_publishes_and_the_other_deployments_work(api, start, tmp_pat
 
     assert rebuilt("rerun", name="index") == {"index"}
     assert "absolute path" in run("rerun", name="index", lake="relative")["message"]
-    assert rebuilt("grid", grid={"evaluate.seed": ["0", "1"]}) == {"evaluate", "comparison"}
+    assert rebuilt("grid", grid={"evaluate.seed": ["0", "1"]}) == {"evaluate", "compare"}
     assert rebuilt("all-users", k=3) == set()
     assert pl.read_parquet(lake / "recommendations.parquet")["rank"].max() == 3
 
