@@ -70,7 +70,7 @@ def top_ten(users, items, width=128):
 
 
 if __name__ == "__main__":
-    for count in (200, 2000):
+    for count in (200, 1000):
         encoding(count)
     for shape in ((2000, 1000), (100_000, 100_000)):
         negatives(*shape)
