@@ -24,7 +24,7 @@ TEXT_DROPOUT, FEATURE_DROPOUT = 0.2, 0.3
 AS_NEW = 0.5
 PROFILE_LOSS = 0.5
 MOST_REVIEWS_PER_STEP, LEAST_STEPS = 32, 10
-INITIAL_LENGTH, TEXTS_TO_RESET = 0.4, 1024
+INITIAL_LENGTH, TEXTS_TO_RESET, LEAST_SPREAD = 0.4, 1024, 1e-4
 
 
 class Bags(Protocol):
@@ -67,9 +67,11 @@ class SoftmaxTowers(nn.Module):
         for head, texts in ((self.user_head, profiles), (self.item_head, items)):
             head.centre.copy_(functional.normalize(texts).sum(0) / (len(texts) + 1))
         centred = self.item_head.centred(items)
-        directions = torch.linalg.eigh(centred.T @ centred)[1].flip(1)[:, : self.table.shape[1]]
+        spreads, directions = torch.linalg.eigh(centred.T @ centred)
+        # Few items span few directions. Rounding alone would choose the others, differently on every machine.
+        directions = directions[:, spreads > LEAST_SPREAD * spreads[-1]].flip(1)[:, : self.table.shape[1]]
         directions *= directions.sum(0).sign()
-        # Past the encoder's width there are no directions, and a dimension that starts at zero would stay there.
+        # A dimension that has no direction and starts at zero would stay there.
         noise = 1e-3 * torch.randn(self.item_head.weight.shape, generator=torch.Generator().manual_seed(0))
         for head in (self.user_head, self.item_head):
             head.weight.copy_(noise)

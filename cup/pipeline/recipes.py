@@ -27,7 +27,7 @@ STAGES = {
     "relatedness": Stage(1, ("relatedness",)),
     "negatives": Stage(1, ("negatives",)),
     "encode": Stage(1, ("encode",)),
-    "train": Stage(4, ("train", "encode", "negatives.method", "split")),
+    "train": Stage(5, ("train", "encode", "negatives.method", "split")),
     "evaluate": Stage(2, ("evaluate", "encode")),
     "publish": Stage(2, ("ingest", "split", "profiles", "relatedness", "negatives", "encode", "train")),
 }

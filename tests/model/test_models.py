@@ -86,6 +86,19 @@ def test_it_recovers_the_planted_tastes_and_is_the_same_once_saved(lessons, mode
     np.testing.assert_allclose(again, scores, atol=1e-5)
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_the_number_of_threads_changes_scores_by_rounding_alone(lessons, model):
+    """The catalogue has fewer items than the towers have dimensions, so most starting directions are undecided."""
+    found, usual = [], torch.get_num_threads()
+    try:
+        for threads in (1, 2):
+            torch.set_num_threads(threads)
+            found.append(fit(lessons, QUICK[model] | {"train.epochs": 2})[1])
+    finally:
+        torch.set_num_threads(usual)
+    np.testing.assert_allclose(*found, atol=5e-3)
+
+
 @pytest.mark.parametrize("frozen", [False, True])
 def test_the_top_layer_is_tuned_unless_frozen(lessons, frozen):
     top = fit(lessons, QUICK["cup"] | {"train.frozen": frozen, "train.epochs": 1})[0].model.towers.top
