@@ -15,7 +15,6 @@ from cup.training.token_states import CachedEncoder
 def train(job: Job) -> None:
     """Trains the model, and stores its weights and every user's and item's vector."""
     # Imported here so that a run with nothing to train does not load torch.
-    from cup.model.reader import Texts
     from cup.training.lessons import Lessons, people_of
     from cup.training.models import MODELS
 
@@ -24,8 +23,8 @@ def train(job: Job) -> None:
     lessons = Lessons(
         cached.encoder,
         axes,
-        people_of(axes, reviews, profiles, cached.states("users", profiles["text"].to_list())),
-        Texts.one_each(cached.states("items", item_texts(items).to_list())),
+        people_of(axes, reviews, profiles, cached.texts("users", profiles["text"].to_list())),
+        cached.texts("items", item_texts(items).to_list()),
         read_pools(job.path("negatives"), axes),
         job.table("validation") if job.has("validation") else None,
     )

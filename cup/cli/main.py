@@ -1,5 +1,6 @@
 """Gathers the commands, and turns a user's mistake into a short message."""
 
+import gc as collector
 import logging
 import os
 import sys
@@ -23,6 +24,8 @@ from cup.cli.run import run
 from cup.cli.serve import serve
 from cup.cli.status import status
 from cup.errors import CupError
+
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     help="Recommendations from concise, readable profiles of users' reviews.",
@@ -53,6 +56,8 @@ for command in (
 
 
 def main() -> None:
+    # The libraries leave a million lasting objects, and looking for cycles among them took a quarter of their import.
+    collector.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a title may be in a script that the terminal's encoding lacks
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
@@ -65,3 +70,5 @@ def main() -> None:
         app(prog_name="cup")
     except (CupError, OSError) as error:
         sys.exit(f"Error: {plain(str(error))}")
+    finally:
+        collector.freeze()  # and once more on the way out

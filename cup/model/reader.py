@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from cup.model.pools import Rows
+from cup.model.readings import Keys, Readings
 from cup.model.states import States
 from cup.model.top_layer import Pooling, TopLayer
 
@@ -34,10 +35,12 @@ class Texts:
 
     states: Sequence[States]
     starts: Rows
+    keys: Keys | None = None
+    """A hash of each chunk's text, where its reading is worth keeping."""
 
     @classmethod
-    def one_each(cls, states: Sequence[States]) -> "Texts":
-        return cls(states, np.arange(len(states) + 1))
+    def one_each(cls, states: Sequence[States], keys: Keys | None = None) -> "Texts":
+        return cls(states, np.arange(len(states) + 1), keys)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -46,11 +49,11 @@ class Texts:
 class Reader:
     """A frozen top layer reads each text once; one that trains reads it at every step."""
 
-    def __init__(self, top: TopLayer, texts: Texts, pooling: Pooling) -> None:
+    def __init__(self, top: TopLayer, texts: Texts, pooling: Pooling, known: Readings | None = None) -> None:
         self._top, self._texts, self._pooling = top, texts, pooling
         self._fixed: Tensor | None = None
         if not top.query.weight.requires_grad:
-            self._fixed = torch.cat([self._read(chunks) for chunks in passes(len(texts.states))])
+            self._fixed = self._read_all(known)
 
     def __len__(self) -> int:
         return len(self._texts)
@@ -58,14 +61,30 @@ class Reader:
     def __call__(self, rows: Rows, head: torch.nn.Module, combine: Literal["max", "mean"]) -> Tensor:
         """One vector for each owner: its chunks go through the head, and are then combined."""
         chunks, owners = spans(self._texts.starts, rows)
-        vectors: Tensor = head(self._read(chunks) if self._fixed is None else self._fixed[chunks])
+        vectors: Tensor = head(self._read(chunks))
         if len(chunks) == len(rows):
             return vectors
         index = torch.from_numpy(owners).to(vectors.device).unsqueeze(1).expand_as(vectors)
         combined = vectors.new_zeros(len(rows), vectors.shape[1])
         return combined.scatter_reduce(0, index, vectors, {"max": "amax"}.get(combine, combine), include_self=False)
 
+    def readings(self) -> list[tuple[Keys, NDArray[np.float32]]]:
+        keys = self._texts.keys
+        return [] if keys is None or self._fixed is None else [(keys, self._fixed.cpu().numpy())]
+
+    def _read_all(self, known: Readings | None) -> Tensor:
+        unread = np.arange(len(self._texts.states))
+        vectors = self._top.query.weight.new_empty(len(unread), self._top.width)
+        if known and self._texts.keys is not None:
+            chunks, found = known.find(self._texts.keys)
+            vectors[chunks], unread = torch.from_numpy(found).to(vectors.device), np.delete(unread, chunks)
+        for part in passes(len(unread)):
+            vectors[unread[part]] = self._read(unread[part])
+        return vectors
+
     def _read(self, chunks: Rows) -> Tensor:
+        if self._fixed is not None:
+            return self._fixed.index_select(0, torch.as_tensor(chunks, device=self._fixed.device))
         pooled: Tensor = self._top([self._texts.states[chunk] for chunk in chunks], self._pooling)
         return pooled
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from cup.model.bags import Bags, bag_sums, dropout, survivors
 from cup.model.pools import Pools, Rows
 from cup.model.reader import Reader, spans
 from cup.model.top_layer import TopLayer
@@ -27,14 +28,6 @@ MOST_REVIEWS_PER_STEP, LEAST_STEPS = 32, 10
 INITIAL_LENGTH, TEXTS_TO_RESET, LEAST_SPREAD = 0.4, 1024, 1e-4
 
 
-class Bags(Protocol):
-    """Weighted sets of numbers, as the rows of a CSR matrix."""
-
-    indptr: Rows
-    indices: Rows
-    data: NDArray[np.float32]
-
-
 class Head(nn.Module):
     """Takes away what all of a side's texts have in common, and projects the rest."""
 
@@ -49,7 +42,8 @@ class Head(nn.Module):
         return functional.normalize(functional.normalize(texts) - self.centre)
 
     def forward(self, texts: Tensor) -> Tensor:
-        return functional.dropout(self.centred(texts), TEXT_DROPOUT, self.training) @ self.weight
+        centred = self.centred(texts)
+        return (dropout(centred, TEXT_DROPOUT) if self.training else centred) @ self.weight
 
 
 class SoftmaxTowers(nn.Module):
@@ -87,19 +81,15 @@ class SoftmaxTowers(nn.Module):
         return functional.normalize(described + self._sum(reception, rows, AS_NEW))
 
     def _sum(self, bags: Bags, rows: Rows, dropped_whole: float = 0) -> Tensor:
-        tensor, (places, owners) = partial(torch.as_tensor, device=self.table.device), spans(bags.indptr, rows)
+        places, owners = spans(bags.indptr, rows)
         weights = bags.data[places]
         if self.training:
             if dropped_whole:
-                kept = (torch.rand(len(rows)).numpy() >= dropped_whole)[owners]
+                kept = survivors(len(rows), dropped_whole).numpy()[owners]
             else:
-                kept, weights = torch.rand(len(places)).numpy() >= FEATURE_DROPOUT, weights / (1 - FEATURE_DROPOUT)
-            places, owners, weights = places[kept], owners[kept], weights[kept]
-        # The gradient has a row for each distinct feature alone, so a step's cost does not grow with the table.
-        distinct, numbers = np.unique(bags.indices[places], return_inverse=True)
-        used = functional.embedding(tensor(distinct.astype(np.int64)), self.table, sparse=True)
-        starts = tensor(np.searchsorted(owners, np.arange(len(rows))))
-        return functional.embedding_bag(tensor(numbers), used, starts, mode="sum", per_sample_weights=tensor(weights))
+                kept, weights = survivors(len(places), FEATURE_DROPOUT).numpy(), weights / (1 - FEATURE_DROPOUT)
+            places, owners, weights = (entries.compress(kept) for entries in (places, owners, weights))
+        return bag_sums(self.table, bags.indices[places], owners, weights, len(rows))
 
 
 @dataclass(frozen=True)
@@ -167,7 +157,7 @@ def softmax_loss(batch: Batch, profiles: Tensor, items: Tensor, soft_labels: flo
         return functional.softplus(rivals - SHARPNESS * scores - own_offsets)
 
     others = functional.normalize(sums.index_select(0, owners) - parts, eps=1e-3)
-    rivals = torch.addmm(offsets[owners], others, items.T, alpha=SHARPNESS).logsumexp(1)
+    rivals = torch.addmm(offsets.index_select(0, owners), others, items.T, alpha=SHARPNESS).logsumexp(1)
     logits = torch.addmm(offsets, profiles, items.T, alpha=SHARPNESS)
     totals = logits.logsumexp(1)
     from_items = surprise((others * own).sum(1), rivals) * (sizes > 1)

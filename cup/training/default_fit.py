@@ -16,6 +16,7 @@ from torch import Tensor
 from cup.evaluation.split import stand_ins
 from cup.model import loop
 from cup.model.reader import embed
+from cup.model.readings import READINGS, Readings
 from cup.model.softmax import SoftmaxTowers, batches, softmax_loss
 from cup.ranking.pairs import Axes
 from cup.ranking.vectors import Matrix, Vectors
@@ -37,7 +38,7 @@ def fit(lessons: Lessons, settings: Settings, start: Callable[[str], Path] | Non
     torch.sparse.check_sparse_tensor_invariants.disable()  # type: ignore[no-untyped-call]
     course = Course(lessons, settings, savepoints)
     if start:
-        course.inherit(DefaultModel.load(lessons.encoder, settings, start))
+        course.inherit(DefaultModel.load(lessons.encoder, settings, start), Readings.load(start(READINGS)))
         course.train(validated=False)
         course.choose_blend([course.model.choices.profile_weight])
     else:
@@ -49,7 +50,6 @@ def fit(lessons: Lessons, settings: Settings, start: Callable[[str], Path] | Non
             course.choose_soft_labels()
         course.choose_blend(PROFILE_WEIGHTS)
     items = course.model.item_vectors(course.item_signals(), course.is_new)
-    course.model.last_read = lessons.people.profiles, course.readers[0]
     return Fitted(course.model, items, course.history, asdict(course.model.choices))
 
 
@@ -87,13 +87,13 @@ class Course:
         self.history: list[dict[str, Any]] = []
         self._attach_readers()
 
-    def inherit(self, parent: DefaultModel) -> None:
-        """Takes what was costly to find and belongs to no user or item: the top layer, and validation's choices.
+    def inherit(self, parent: DefaultModel, readings: Readings) -> None:
+        """Takes what was costly to find: the top layer with what it has read, and validation's choices.
 
         The rest is quick to train, and training it further, rather than afresh, overfits.
         """
         self.towers.top.load_state_dict(parent.towers.top.state_dict())
-        self.model.choices = parent.choices
+        self.model.choices, self.model.readings = parent.choices, readings
         self.freeze_top_layer()
 
     def tune_top_layer(self) -> None:
@@ -108,6 +108,7 @@ class Course:
         """From here on, each text is read once."""
         self.towers.top.requires_grad_(False)
         self._attach_readers()
+        self.model.readings = Readings.of(self.towers.top.width, [part for r in self.readers for part in r.readings()])
 
     def train(self, validated: bool) -> None:
         choices = self.model.choices

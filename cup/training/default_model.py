@@ -14,6 +14,7 @@ from scipy import sparse
 
 from cup.model.encoder import Encoder
 from cup.model.reader import Reader, Texts, embed
+from cup.model.readings import READINGS, Readings
 from cup.model.softmax import SoftmaxTowers
 from cup.ranking.top_k import strongest
 from cup.ranking.vectors import Floats, Matrix, Rows, Vectors
@@ -48,8 +49,8 @@ class DefaultModel:
     lexicon: Lexicon
     marks: np.ndarray
     choices: Choices
-    last_read: tuple[Texts, Reader] | None = None
-    """Training leaves its profiles here, so that making the users' vectors does not read them again."""
+    readings: Readings | None = None
+    """Of the texts that it was trained on. Serving has no use for them, so `load` leaves them on the disk."""
 
     @classmethod
     def load(cls, encoder: Encoder, settings: Settings, saved: Callable[[str], Path]) -> Self:
@@ -65,6 +66,8 @@ class DefaultModel:
         (folder / "model.json").write_text(json.dumps(facts | {"choices": asdict(self.choices)}))
         save_file(self.towers.state_dict(), folder / "towers.safetensors")
         self.lexicon.table.write_parquet(folder / "lexicon.parquet")
+        if self.readings:
+            self.readings.save(folder / READINGS)
 
     @property
     def trained_items(self) -> int:
@@ -75,9 +78,7 @@ class DefaultModel:
         return 1 / self.choices.profile_weight
 
     def reader(self, texts: Texts) -> Reader:
-        if self.last_read and self.last_read[0] is texts:
-            return self.last_read[1]
-        return Reader(self.towers.top, texts, self.settings.train.pooling)
+        return Reader(self.towers.top, texts, self.settings.train.pooling, self.readings)
 
     def unless(self, part: str, matrix: Matrix) -> Matrix:
         return Matrix(matrix.shape, dtype=np.float32) if part in self.settings.train.without else matrix

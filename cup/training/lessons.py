@@ -1,7 +1,6 @@
 """What a model is trained on, and what comes of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,7 +10,6 @@ import polars as pl
 from cup.model.encoder import Encoder
 from cup.model.pools import Pools
 from cup.model.reader import Texts
-from cup.model.states import States
 from cup.ranking.pairs import Axes
 from cup.ranking.vectors import Matrix, Vectors
 
@@ -63,9 +61,10 @@ class Fitted:
     details: dict[str, Any]
 
 
-def people_of(axes: Axes, reviews: pl.DataFrame, profiles: pl.DataFrame, states: Sequence[States]) -> People:
+def people_of(axes: Axes, reviews: pl.DataFrame, profiles: pl.DataFrame, chunks: Texts) -> People:
+    """`chunks` has one text for each row of `profiles`."""
     users, rows = axes.rows(reviews)
     wrote = Matrix((np.ones(len(users), np.float32), (users, np.arange(len(users)))), (len(axes.users), len(users)))
     texts = profiles.group_by("user_id", maintain_order=True).agg(pl.col("text").str.join("\n"))["text"]
     starts = np.append(np.flatnonzero(profiles["chunk"] == 0), len(profiles))
-    return People(Texts(states, starts), texts, reviews.with_columns(row=rows), wrote)
+    return People(replace(chunks, starts=starts), texts, reviews.with_columns(row=rows), wrote)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
+import xxhash
 
 from cup.errors import CupError
 from cup.hashing import hash_text
@@ -21,6 +22,7 @@ from cup.settings import Settings
 
 if TYPE_CHECKING:
     from cup.model.encoder import Encoder
+    from cup.model.reader import Texts
     from cup.model.states import States
 
 
@@ -78,7 +80,9 @@ class CachedEncoder:
         for row, states in track(self.encoder.token_states(texts, self._max_tokens[side]), side, len(texts)):
             yield texts[row], states.tobytes()
 
-    def states(self, side: str, texts: Sequence[str]) -> "StoredStates":
+    def texts(self, side: str, texts: Sequence[str]) -> "Texts":
+        from cup.model.reader import Texts
+
         cache, hashes = self.caches[side], pl.Series("hash", list(map(hash_text, texts)), pl.String)
         located = cache.locate(hashes)
         if sum(map(len, located.values())) < hashes.n_unique():
@@ -87,13 +91,14 @@ class CachedEncoder:
         files = [self._lake.path(cache.used[key], "values.bin") for key in located]
         places = pl.concat(found.with_columns(file=number) for number, found in enumerate(located.values()))
         places = hashes.to_frame().join(places, on="hash", maintain_order="left").select("file", "start", "end")
-        return StoredStates(files, places.to_numpy(), self.encoder.width)
+        keys = np.fromiter((xxhash.xxh3_64_intdigest(f"{side} {text}".encode()) for text in texts), np.uint64)
+        return Texts.one_each(StoredStates(files, places.to_numpy(), self.encoder.width), keys)
 
     def embed_items(self, texts: Sequence[str]) -> Floats:
         """The pretrained encoder's own mean-pooled vectors."""
         from cup.model.reader import passes
 
-        top, states = self.encoder.top_layer().requires_grad_(False), self.states("items", texts)
+        top, states = self.encoder.top_layer().requires_grad_(False), self.texts("items", texts).states
         return np.vstack([top([states[row] for row in rows], "mean").cpu().numpy() for rows in passes(len(states))])
 
 

@@ -37,7 +37,7 @@ def lessons_of(tiny_encoder, tmp_path_factory):
 
     def states(texts):
         found = dict(encoder.token_states(texts.to_list(), 128))
-        return [found[row] for row in range(len(texts))]
+        return Texts.one_each([found[row] for row in range(len(texts))], texts.hash().to_numpy())
 
     def make(reviews, items):
         reviews = reviews.with_columns(liked=pl.col("rating") >= 4).sort("user_id", "item_id")
@@ -49,9 +49,7 @@ def lessons_of(tiny_encoder, tmp_path_factory):
         write_negatives(reviews, items, factors, settings.negatives, pools)
         axes = Axes.of(reviews, items)
         people, texts = people_of(axes, reviews, profiles, states(profiles["text"])), states(item_texts(items))
-        return Lessons(
-            encoder, axes, people, Texts.one_each(texts), read_pools(pools, axes), held_out(split, "validation")
-        )
+        return Lessons(encoder, axes, people, texts, read_pools(pools, axes), held_out(split, "validation"))
 
     return make
 
@@ -141,6 +139,21 @@ def test_a_warm_start_keeps_the_top_layer_when_items_and_users_have_changed(less
     assert torch.equal(warm.model.towers.top.value.weight, parent.model.towers.top.value.weight)
     assert [epoch["phase"] for epoch in warm.history] == ["towers"] * parent.details["epochs"]
     assert share_in_favourite_genre(tonight, scores) > 0.8
+
+
+def test_a_warm_start_reads_only_new_texts_and_ends_as_if_it_had_read_all(lessons, lessons_of, tmp_path):
+    fit(lessons, QUICK["cup"])[0].model.save(tmp_path)
+    tonight = lessons_of(*synthetic_bookshop(readers=105, books_per_genre=10))
+    profiles = tonight.people.profiles
+    known = np.isin(profiles.keys, lessons.people.profiles.keys)
+    assert 0 < known.sum() < len(known)
+
+    def scores(**changes):
+        people = replace(tonight.people, profiles=replace(profiles, **changes))
+        return fit(replace(tonight, people=people), QUICK["cup"], tmp_path.joinpath)[1]
+
+    only_new = [None if seen else states for seen, states in zip(known, profiles.states, strict=True)]
+    np.testing.assert_allclose(scores(states=only_new), scores(keys=None), atol=1e-3)
 
 
 def test_each_part_that_can_be_left_out_does_something(lessons):
