@@ -2,22 +2,24 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from itertools import accumulate, chain
+from itertools import chain
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from tokenizers import Tokenizer
 
 from cup.profiles.method import Method
 from cup.profiles.token_counts import TokenCounter
-from cup.profiles.words import Array, run_starts
 from cup.settings.profiles import ProfileSettings
+from cup.words import Array, numbered, run_starts
 
 # Only this many budgets' worth of a user's best pieces are tokenized; the rest could hardly get in.
 BUDGETS_CONSIDERED = 1.5
 # No token is longer, so the tail of a huge piece is dropped before it costs anything.
 MOST_CHARACTERS_PER_TOKEN = 16
 
+NO_COPY = pl.CompatLevel.newest()
 PIECE = pl.Struct({"text": pl.String, "item_id": pl.String, "source": pl.String})
 
 
@@ -26,7 +28,7 @@ class Offer:
     """A method's leading candidates. User number `n` has those from `bounds[n]` to `bounds[n + 1]`."""
 
     pieces: pl.DataFrame
-    """(text, item_id, source, separator, tokens)"""
+    """(text, separator, tokens, item_id, source)"""
     bounds: Array
 
 
@@ -43,26 +45,30 @@ class Packer:
         self._room: int = settings.budget - self._special
 
     def measure(self, candidates: pl.DataFrame, method: Method) -> Offer:
-        texts = candidates["text"].fill_null("").str.head(self._room * MOST_CHARACTERS_PER_TOKEN)
+        # Phrases repeat from user to user, so each distinct text is measured once.
+        ids, texts = numbered(candidates["text"].fill_null(""))
+        texts = texts.str.head(self._room * MOST_CHARACTERS_PER_TOKEN)
         users = candidates["user_id"].cast(pl.Enum(self._users)).to_physical().to_numpy()
-        rows = np.flatnonzero(texts.str.len_bytes().to_numpy())
+        rows = np.flatnonzero((texts != "").to_numpy()[ids])
         rows = rows[np.argsort(users[rows], kind="stable")]
-        mark = method.separator.strip()
-        words = texts.str.count_matches(" ", literal=True).to_numpy()[rows].astype(np.int64) + 1 + len(mark)
+        spaces = texts.str.count_matches(" ", literal=True).to_numpy().astype(np.int64)
+        words = spaces[ids[rows]] + 1 + len(method.separator.strip())
         before = words.cumsum() - words
         before -= np.maximum.accumulate(before * run_starts(users[rows]))
         rows = rows[before < BUDGETS_CONSIDERED * self._room * self._settings.chunks]
-        pieces = pl.DataFrame([texts, candidates["item_id"]])[rows]
-        pieces = pieces.with_columns(source=pl.lit(method.source), separator=pl.lit(method.separator))
-        bounds = np.searchsorted(users[rows], np.arange(len(self._users) + 1))
-        return Offer(pieces.with_columns(self._tokens(pieces)), bounds)
+        considered = np.bincount(ids[rows], minlength=len(texts)) > 0
+        pieces = texts.filter(considered).to_frame().with_columns(separator=pl.lit(method.separator))
+        pieces = pieces.with_columns(self._tokens(pieces))[(considered.cumsum() - 1)[ids[rows]]]
+        pieces = pieces.with_columns(candidates["item_id"].gather(rows), source=pl.lit(method.source))
+        return Offer(pieces, np.searchsorted(users[rows], np.arange(len(self._users) + 1)))
 
     def pack(self, own: Offer, items: Offer | None) -> pl.DataFrame:
         """The profiles table. Items get their share first, and the whole budget if the method found nothing."""
         pieces, bounds, item_bounds = own.pieces, own.bounds.tolist(), [0] * len(own.bounds)
         if items:
             pieces, item_bounds = pl.concat([pieces, items.pieces]), (items.bounds + len(pieces)).tolist()
-        tokens = pieces["tokens"].to_list()
+        before = memoryview(np.append(0, pieces["tokens"].to_numpy().cumsum()))  # indexes as quickly as a list
+        smallest = int(pieces["tokens"].to_numpy().min(initial=self._room))
         cuts: dict[int, int] = {}
         rows: list[tuple[int, int, Chunk]] = []
         for user in range(len(self._users)):
@@ -70,10 +76,10 @@ class Packer:
             share = round(self._room * self._settings.item_share) if offered else self._room
             chunks = [Chunk(share) for _ in range(self._settings.chunks)]
             if share:
-                self._fill(chunks, range(item_bounds[user], item_bounds[user + 1]), tokens, cuts)
+                self._fill(chunks, range(item_bounds[user], item_bounds[user + 1]), before, smallest, cuts)
             for chunk in chunks:
                 chunk.room += self._room - share
-            self._fill(chunks, offered, tokens, cuts)
+            self._fill(chunks, offered, before, smallest, cuts)
             used = [chunk for chunk in chunks if chunk.pieces] or chunks[:1]
             rows += [(user, number, chunk) for number, chunk in enumerate(used)]
         pieces = self._rewritten(pieces, {piece: self._cut(pieces["text"][piece], cuts[piece]) for piece in cuts})
@@ -97,18 +103,22 @@ class Packer:
         pieces = pieces.with_columns(pieces["text"].scatter(rows, list(texts.values())))
         return pieces.with_columns(pieces["tokens"].scatter(rows, self._tokens(pieces[rows])))
 
-    def _fill(self, chunks: list[Chunk], pieces: range, tokens: list[int], cuts: dict[int, int]) -> None:
-        """A piece that fits nowhere is skipped, unless that would leave a chunk empty or half of it unused."""
+    def _fill(
+        self, chunks: list[Chunk], pieces: range, before: memoryview, smallest: int, cuts: dict[int, int]
+    ) -> None:
+        """A piece that fits nowhere is skipped, unless that would leave a chunk empty or half of it unused.
+
+        `before` has the tokens of all the pieces before each.
+        """
         first, last, half = chunks[0], chunks[-1], self._room / 2
-        sizes = tokens[pieces.start : pieces.stop]
         # Most of the work is the leading run that fits as it comes.
-        leading = bisect_right(list(accumulate(sizes)), first.room)
-        first.pieces += pieces[:leading]
-        first.room -= sum(sizes[:leading])
-        smallest = min(sizes[leading:], default=0)
-        for piece, size in zip(pieces[leading:], sizes[leading:], strict=True):
-            if last.room < smallest and last.room <= half and last.pieces and first is last:
+        stop = bisect_right(before, before[pieces.start] + first.room, pieces.start, pieces.stop + 1) - 1
+        first.pieces += range(pieces.start, stop)
+        first.room -= before[stop] - before[pieces.start]
+        for piece in range(stop, pieces.stop):
+            if first is last and last.room < smallest and last.room <= half and last.pieces:
                 return
+            size = before[piece + 1] - before[piece]
             for chunk in chunks:
                 if size <= chunk.room:
                     chunk.pieces.append(piece)
@@ -141,16 +151,14 @@ class Packer:
         used = pieces[np.fromiter(chain.from_iterable(chunks), np.int64, sizes.sum())]
         ends = sizes.cumsum()
         separators = used["separator"].scatter(ends[sizes > 0] - 1, "")
-        rows = pl.Series("row", np.arange(len(chunks)).repeat(sizes)).set_sorted()
         unused_marks = (used["separator"] != " ") & (separators == "")
-        grouped = (
-            used.with_columns(rows, joined=used["text"] + separators, tokens=used["tokens"] - unused_marks)
-            .group_by("row", maintain_order=True)
-            .agg(pl.col("joined").str.join().alias("text"), pl.sum("tokens"), pieces=pl.struct(*PIECE.to_schema()))
-            .drop("row")
-        )
-        if not sizes.all():
-            empty = pl.DataFrame([("", 0, [])], grouped.schema, orient="row")
-            grouped = pl.concat([empty, grouped])[(sizes > 0).cumsum() * (sizes > 0)]
-        tokens = grouped["tokens"] if self._count.additive else pl.Series(self._count(grouped["text"]))
-        return grouped.with_columns(tokens=(tokens + self._special).cast(pl.Int32))
+        before = np.append(0, (used["tokens"] - unused_marks).to_numpy().cumsum())
+
+        def by_chunk(values: pl.Series) -> pl.Series:
+            lists = pa.LargeListArray.from_arrays(np.append(0, ends), values.to_arrow(compat_level=NO_COPY))
+            return pl.Series(lists)
+
+        texts = by_chunk(used["text"] + separators).list.join("")
+        tokens = before[ends] - before[ends - sizes] if self._count.additive else self._count(texts)
+        listed = by_chunk(used.select(*PIECE.to_schema()).to_struct())
+        return pl.DataFrame({"text": texts, "tokens": (tokens + self._special).astype(np.int32), "pieces": listed})

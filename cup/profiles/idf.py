@@ -8,8 +8,8 @@ import polars as pl
 
 from cup.errors import CupError
 from cup.hashing import hash_file
-from cup.profiles.words import Array
 from cup.settings.profiles import ProfileSettings
+from cup.words import Array
 
 # wordfreq counts words, not books. Words come in bursts, so a book acts like this many independent draws.
 DRAWS_PER_BOOK = 2000

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 import sentencex
 
-from cup.profiles.words import Array, Words
 from cup.settings.profiles import ProfileSettings
+from cup.words import Array, Words
 
 LINK = r"(?:https?://|www\.|[a-z0-9.-]+\.(?:com|org|net)/)\S+"
 FORUM_MARKUP = r"\[/?(?:h\d|b|i|u|hr|url|list|olist|quote|spoiler|strike|code|table|t[rdh]|\*)(?:=[^\]]*)?\]"

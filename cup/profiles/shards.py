@@ -1,12 +1,15 @@
 """Divides users into shards that are built apart, so that memory does not grow with their number."""
 
+import math
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 from tokenizers import Tokenizer
 
-from cup.profiles.build import METHODS, build_profiles
+from cup.profiles.build import LIGHT_METHODS, METHODS, build_profiles
 from cup.profiles.workshop import Workshop
 from cup.settings.profiles import ProfileSettings
 
@@ -15,6 +18,7 @@ SHARD_BYTES = 32 * 2**20
 MODEL_SHARD_BYTES = 2**20
 # About what a review with no text costs: its item's title and tags.
 BYTES_PER_REVIEW = 100
+MOST_THREADS, LEAST_THREAD_BYTES = 4, 2**20
 
 
 @dataclass(frozen=True)
@@ -34,17 +38,30 @@ class Shard:
         self.reviews, self.items = reviews, items
 
     def build(self, settings: ProfileSettings, tokenizer: Tokenizer, workshop: Workshop) -> Made:
-        profiles = build_profiles(self.reviews, self.items, settings, tokenizer, workshop)
+        """A light method's libraries release the interpreter's lock for most of its work, so threads share it."""
+        threads = min(pl.thread_pool_size(), MOST_THREADS) if settings.method in LIGHT_METHODS else 1
+        parts = _divided(self.reviews, max(_sizes(self.reviews).sum() / threads, LEAST_THREAD_BYTES))
+        build = partial(build_profiles, items=self.items, settings=settings, tokenizer=tokenizer, workshop=workshop)
+        with ThreadPoolExecutor(threads) as pool:
+            profiles = pl.concat(pool.map(build, parts) if len(parts) > 1 else [build(self.reviews)])
         return Made(profiles, workshop.rests_on, workshop.spent, workshop.unfinished)
 
 
 def shards_of(reviews: pl.DataFrame, items: pl.DataFrame, settings: ProfileSettings) -> list[Shard]:
     """`reviews` are sorted by user. A remote method has one shard, since its estimate, rate and cap are the stage's."""
     method = METHODS[settings.method]
-    size = pl.col("text").str.len_bytes().cast(pl.Int64) + BYTES_PER_REVIEW
-    before = reviews.select("user_id", bytes=size.cum_sum() - size).select(pl.col("bytes").first().over("user_id"))
-    numbers = before["bytes"] * (not method.remote) // (MODEL_SHARD_BYTES if method.models else SHARD_BYTES)
-    lengths = numbers.rle().struct["len"]
-    parts = [reviews.slice(end - length, length) for length, end in zip(lengths, lengths.cum_sum(), strict=True)]
+    parts = _divided(reviews, math.inf if method.remote else MODEL_SHARD_BYTES if method.models else SHARD_BYTES)
     rows = items.select("item_id").with_row_index()
     return [Shard(part, items[rows.join(part, on="item_id", how="semi")["index"].sort()]) for part in parts]
+
+
+def _divided(reviews: pl.DataFrame, size: float) -> list[pl.DataFrame]:
+    """Runs of whole users, of about that many bytes."""
+    sizes = _sizes(reviews)
+    before = reviews.select("user_id", bytes=sizes.cum_sum() - sizes).select(pl.col("bytes").first().over("user_id"))
+    lengths = (before["bytes"] / size).floor().rle().struct["len"]
+    return [reviews.slice(end - length, length) for length, end in zip(lengths, lengths.cum_sum(), strict=True)]
+
+
+def _sizes(reviews: pl.DataFrame) -> pl.Series:
+    return reviews["text"].str.len_bytes().cast(pl.Int64) + BYTES_PER_REVIEW

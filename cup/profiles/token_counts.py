@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
-from cup.profiles.words import Array, Words, numbered
+from cup.words import Array, Words, numbered
 
 WORDS_PER_CALL = 256
 # To BERT, each of these marks is a token of its own.

@@ -7,8 +7,8 @@ from cup.profiles.idf import idf_of
 from cup.profiles.method import Material, Method
 from cup.profiles.sentences import WORD, review_sentences
 from cup.profiles.weighted_sentences import HIGHEST_IDF
-from cup.profiles.words import Array, Words, first_uses, numbered, run_starts
 from cup.settings.profiles import ProfileSettings
+from cup.words import Array, Words, first_uses, numbered, run_starts
 
 # A word in nearly every book, such as "the" or "very", neither starts nor ends a tidy phrase.
 LOWEST_EDGE_IDF = 0.15

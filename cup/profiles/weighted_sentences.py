@@ -6,7 +6,7 @@ import polars as pl
 from cup.profiles.idf import idf_of
 from cup.profiles.method import Material, Method
 from cup.profiles.sentences import Sentences, review_sentences
-from cup.profiles.words import Array, first_uses
+from cup.words import Array, first_uses
 
 # A shorter sentence is scored as if padded to this length, or one rare word would beat any real remark.
 FULL_SENTENCE_WORDS = 10

@@ -26,18 +26,20 @@ class Lookup:
     """Like `rows_of`, for many small questions about the same ids: none of them costs a pass over all."""
 
     def __init__(self, among: pl.Series) -> None:
-        self._order = np.arange(len(among)) if among.is_sorted() else among.arg_sort().to_numpy().astype(np.int64)
-        self._sorted = among.gather(self._order).rechunk()
+        self._order = None if among.is_sorted() else among.arg_sort().to_numpy().astype(np.int64)
+        self._sorted = (among if self._order is None else among.gather(self._order)).rechunk()
 
     def __call__(self, ids: pl.Series) -> Rows:
         if len(ids) <= FEW_IDS or self._sorted.is_empty():
-            return np.array([self._row(name) for name in ids.to_list()], np.int64)
-        nearest = self._sorted.search_sorted(ids).clip(upper_bound=len(self._sorted) - 1)
-        return np.where(self._sorted.gather(nearest).eq_missing(ids).to_numpy(), self._order[nearest.to_numpy()], -1)
+            places = np.array([self._place(name) for name in ids.to_list()], np.int64)
+        else:
+            nearest = self._sorted.search_sorted(ids).clip(upper_bound=len(self._sorted) - 1).cast(pl.Int64)
+            places = np.where(self._sorted.gather(nearest).eq_missing(ids).to_numpy(), nearest.to_numpy(), -1)
+        return places if self._order is None else np.where(places < 0, -1, self._order[places])
 
-    def _row(self, name: str | None) -> int:
-        place = len(self._order) if name is None else bisect_left(self._sorted, name)
-        return int(self._order[place]) if place < len(self._order) and self._sorted[place] == name else -1
+    def _place(self, name: str | None) -> int:
+        place = len(self._sorted) if name is None else bisect_left(self._sorted, name)
+        return place if place < len(self._sorted) and self._sorted[place] == name else -1
 
 
 def incidence(rows: Rows, columns: Rows, shape: tuple[int, int]) -> Matrix:

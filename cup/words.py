@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csc_array, csr_array
 
 Array = NDArray[Any]
@@ -36,10 +36,10 @@ class Words:
         """Where each text begins among the words, and then where the last one ends."""
         return np.concatenate([[0], self.counts.cumsum()], dtype=np.int32)
 
-    def matrix(self) -> csr_array:
+    def matrix(self, kind: DTypeLike = bool) -> csr_array:
         """texts x terms, with an entry for each word in order, repeats included."""
         shape = len(self.counts), len(self.terms)
-        return csr_array((np.ones(len(self.ids), bool), self.ids, self.starts), shape=shape)
+        return csr_array((np.ones(len(self.ids), kind), self.ids, self.starts), shape=shape)
 
     def distinct(self) -> "Words":
         """Each text's words once each, in no fixed order."""
@@ -49,9 +49,7 @@ class Words:
 
     def totals(self, by_term: Array) -> Array:
         """For each text, the sum of a number that each term has."""
-        sums, worded = np.zeros(len(self.counts), by_term.dtype), self.counts > 0
-        sums[worded] = np.add.reduceat(by_term.take(self.ids), self.starts[:-1][worded], dtype=by_term.dtype)
-        return sums
+        return np.asarray(self.matrix(by_term.dtype) @ by_term)
 
     def fingerprints(self) -> Array:
         """64 bits for each text, equal for the same words in the same order."""
