@@ -10,6 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import typer
+
 from benchmarks.measure import CUP, process, report
 
 SIZES = [500_000, 5_000_000]
@@ -97,18 +99,17 @@ def compare(folder):
         raise SystemExit("The two results differ.")
 
 
-def apart(step, *arguments):
-    """In a process of its own, as a child's peak memory starts from its parent's."""
-    call = f"from benchmarks.ingest import *; {step.__name__}(Path(sys.argv[1]), *map(int, sys.argv[2:]))"
-    return process(sys.executable, "-c", call, *arguments)
+def main(sizes: list[int] = typer.Argument(None)):  # noqa: B008
+    script = "import sys, pathlib, benchmarks.ingest as own; own.usual_script(pathlib.Path(sys.argv[1]))"
+    for size in sizes or SIZES:
+        with tempfile.TemporaryDirectory() as name:
+            generate(folder := Path(name), size)
+            files = "--reviews", folder / "reviews.jsonl.gz", "--items", folder / "items.jsonl.gz"
+            ours = process(*CUP, "ingest", *files, "--lake", folder / "lake")
+            peer = process(sys.executable, "-c", script, folder)
+            compare(folder)
+            report(f"Ingest {size:,} reviews", ours, "gzip, json and pandas", peer)
 
 
 if __name__ == "__main__":
-    for size in map(int, sys.argv[1:] or SIZES):
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            apart(generate, folder, size)
-            files = "--reviews", folder / "reviews.jsonl.gz", "--items", folder / "items.jsonl.gz"
-            ours, peer = process(*CUP, "ingest", *files, "--lake", folder / "lake"), apart(usual_script, folder)
-            apart(compare, folder)
-            report(f"Ingest {size:,} reviews", ours, "gzip, json and pandas", peer)
+    typer.run(main)

@@ -8,12 +8,13 @@ from scipy import sparse
 from sentence_transformers import SentenceTransformer
 
 from benchmarks.generated import sentences
-from benchmarks.measure import Cost, report, timed
+from benchmarks.measure import in_turns, report, timed
 from cup.model.checkpoints import locate_encoder
 from cup.model.encoder import Encoder
 from cup.ranking.top_k import blocks, mask, top_k
 from cup.ranking.vectors import Vectors
 from cup.settings import Settings
+from cup.threads import in_threads
 from cup.training.negatives import mean_relatedness
 
 random = np.random.default_rng(0)
@@ -31,8 +32,12 @@ def encoding(count):
     texts = [text[: random.integers(60, 900)] for text in sentences(np.arange(count) % 100, 12, random)]
     encoder, peer = Encoder(locate_encoder(name).folder), SentenceTransformer(name)
     top, peer.max_seq_length = encoder.top_layer().requires_grad_(False), 128
-    ours = timed(lambda: top([states for _, states in encoder.token_states(texts, 128)], "mean-query"), 2)
-    report(f"Encoding {count:,} texts", ours, "sentence-transformers", timed(lambda: peer.encode(texts), 2))
+    ours, theirs = in_turns(
+        lambda: top([states for _, states in encoder.token_states(texts, 128)], "mean-query"),
+        lambda: peer.encode(texts),
+        2,
+    )
+    report(f"Encoding {count:,} texts", ours, "sentence-transformers", theirs)
 
 
 def negatives(users, items):
@@ -51,7 +56,7 @@ def negatives(users, items):
         ]
 
     np.testing.assert_allclose(np.vstack(ours())[:looped], loop(), atol=1e-5)
-    peer = Cost(timed(loop).seconds * users / looped)
+    peer = timed(loop) * (users / looped)
     report(f"Weighted negatives, {users:,} users", timed(ours, 3), "a per-pair loop", peer)
 
 
@@ -60,9 +65,11 @@ def top_ten(users, items, width=128):
     peer.user_factors, peer.item_factors = (random.normal(size=(n, width)).astype(np.float32) for n in (users, items))
     user_vectors, item_vectors = Vectors.of(peer.user_factors), Vectors.of(peer.item_factors)
 
+    def best(rows):
+        return top_k(mask(user_vectors[rows].scores(item_vectors), likes[rows]), 10)[1]
+
     def ours():
-        lists = (top_k(mask(user_vectors[rows].scores(item_vectors), likes[rows]), 10) for rows in blocks(users, items))
-        return np.concatenate([columns for _, columns in lists])
+        return np.concatenate([*in_threads(best, blocks(users, items))])
 
     theirs = partial(peer.recommend, np.arange(users), sparse.csr_matrix(likes))
     assert (ours() == theirs()[0].ravel()).mean() > 0.999

@@ -36,13 +36,10 @@ def main(data: Path, nights: int = 10):
         costs = []
         for night in range(1, nights + 1):
             costs.append(run(night, warm_lake))
-            print(
-                f"| Night {night} | {costs[-1]}, {costs[-1].cpu_seconds:.0f} CPU s | {quality(warm_lake)} | | |",
-                flush=True,
-            )
+            report(f"Night {night}, {quality(warm_lake)}", costs[-1])
         whole_run.stages(warm_lake)
         cold = run(nights, cold_lake)
-        print(f"| From scratch | {cold}, {cold.cpu_seconds:.0f} CPU s | {quality(cold_lake)} | | |")
+        report(f"From scratch, {quality(cold_lake)}", cold)
         typical = Cost(statistics.median(cost.seconds for cost in costs), max(cost.peak_mb for cost in costs))
         report(f"The median night on {data.name}", typical, "a cold run", cold)
 

@@ -12,7 +12,7 @@ import polars as pl
 from rank_bm25 import BM25Okapi
 
 from benchmarks.generated import shop
-from benchmarks.measure import Cost, report, timed
+from benchmarks.measure import report, timed
 from cup.ranking.bm25 import SHORTLIST, SearchIndex, documents_of, queries_of
 from cup.ranking.vectors import Matrix
 
@@ -24,7 +24,7 @@ def words_of(text):
 
 
 def each(work, queries, repeats=1):
-    return Cost(timed(lambda: [work(query) for query in queries], repeats).seconds / len(queries))
+    return timed(lambda: [work(query) for query in queries], repeats) * (1 / len(queries))
 
 
 def main(size=20_000):
@@ -50,7 +50,7 @@ def main(size=20_000):
         alone = each(lambda query: index.scores(pl.Series([query])), few, 5)
         batch, beside = (timed(lambda: search(queries), 3) for search in (ours, theirs))  # noqa: B023
         report(f"all scores of one query, {kind}", alone, "rank-bm25", loop)
-        report(f"top {SHORTLIST} of a query in a batch, {kind}", Cost(batch.seconds / BATCH), "rank-bm25", loop)
+        report(f"top {SHORTLIST} of a query in a batch, {kind}", batch * (1 / BATCH), "rank-bm25", loop)
         report(f"top {SHORTLIST} of {BATCH:,} queries, {kind}", batch, "bm25s", beside)
 
 

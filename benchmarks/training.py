@@ -26,7 +26,7 @@ TOKENS, LIKES_PER_USER, POOL = 128, 4, 200
 RECIPE = TrainSettings(batch_size=256, negatives_per_like=4, dimensions=200)
 
 
-def main(model: str = "google-bert/bert-base-uncased", users: int = 1000, items: int = 500, steps: int = 2):
+def main(model: str = "google-bert/bert-base-uncased", users: int = 1000, items: int = 500, steps: int = 1):
     random = np.random.default_rng(0)
     texts = [sentences(np.arange(count) % 100, 12, random).to_list() for count in (users, items)]
     likes = np.arange(users).repeat(LIKES_PER_USER), random.integers(items, size=users * LIKES_PER_USER)
@@ -43,8 +43,9 @@ def main(model: str = "google-bert/bert-base-uncased", users: int = 1000, items:
         optimizer = torch.optim.Adam([p for p in towers.parameters() if p.requires_grad], 4e-4, fused=True)
         sides = partial(towers.users, readers[0]), partial(towers.items, readers[1])
         losses = (pairwise_loss(batch, *sides) for batch in islice(epoch, count))
-        seconds = timed(lambda: run_epoch(towers, optimizer, losses, "steps")).seconds
-        return Cost(seconds * texts_in(epoch) / texts_in(epoch[:count]))
+        return timed(lambda: run_epoch(towers, optimizer, losses, "steps")) * (
+            texts_in(epoch) / texts_in(epoch[:count])
+        )
 
     def fast(pooling, count):
         towers = PairwiseTowers(encoder.top_layer(), RECIPE).to(encoder.device)
@@ -57,7 +58,7 @@ def main(model: str = "google-bert/bert-base-uncased", users: int = 1000, items:
     name = model.rpartition("/")[2]
     report(f"An epoch with {name}", one_query, "the plain loop", plain)
     ten = Cost(encoding.seconds + 10 * one_query.seconds)
-    report("Ten epochs, encoding included", ten, "the plain loop", Cost(10 * plain.seconds))
+    report("Ten epochs, encoding included", ten, "the plain loop", plain * 10)
     report("An epoch with exact mean pooling", exact_mean, "the plain loop", plain)
 
 
