@@ -74,7 +74,7 @@ class Reader:
 
     def _read_all(self, known: Readings | None) -> Tensor:
         unread = np.arange(len(self._texts.states))
-        vectors = self._top.query.weight.new_empty(len(unread), self._top.width)
+        vectors: Tensor = self._top.query.weight.new_empty(len(unread), self._top.width)
         if known and self._texts.keys is not None:
             chunks, found = known.find(self._texts.keys)
             vectors[chunks], unread = torch.from_numpy(found).to(vectors.device), np.delete(unread, chunks)

@@ -67,7 +67,7 @@ class Packer:
         pieces, bounds, item_bounds = own.pieces, own.bounds.tolist(), [0] * len(own.bounds)
         if items:
             pieces, item_bounds = pl.concat([pieces, items.pieces]), (items.bounds + len(pieces)).tolist()
-        before = memoryview(np.append(0, pieces["tokens"].to_numpy().cumsum()))  # indexes as quickly as a list
+        before = np.append(0, pieces["tokens"].to_numpy().cumsum()).data  # indexes as quickly as a list
         smallest = int(pieces["tokens"].to_numpy().min(initial=self._room))
         cuts: dict[int, int] = {}
         rows: list[tuple[int, int, Chunk]] = []

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,13 +11,15 @@ from tokenizers import Tokenizer
 from cup.profiles.build import LIGHT_METHODS, METHODS, build_profiles
 from cup.profiles.workshop import Workshop
 from cup.settings.profiles import ProfileSettings
+from cup.threads import in_threads, thread_count
 
 SHARD_BYTES = 32 * 2**20
-# A model's results are cached when its shard ends, so this is also the most that a crash can lose.
-MODEL_SHARD_BYTES = 2**20
+# A model's results are cached when its shard ends, so small shards lose little in a crash. But each one searches the
+# whole cache, so their number must not grow with the data.
+MODEL_SHARD_BYTES, MOST_MODEL_SHARDS = 2**20, 64
 # About what a review with no text costs: its item's title and tags.
 BYTES_PER_REVIEW = 100
-MOST_THREADS, LEAST_THREAD_BYTES = 4, 2**20
+LEAST_THREAD_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -38,19 +39,18 @@ class Shard:
         self.reviews, self.items = reviews, items
 
     def build(self, settings: ProfileSettings, tokenizer: Tokenizer, workshop: Workshop) -> Made:
-        """A light method's libraries release the interpreter's lock for most of its work, so threads share it."""
-        threads = min(pl.thread_pool_size(), MOST_THREADS) if settings.method in LIGHT_METHODS else 1
-        parts = _divided(self.reviews, max(_sizes(self.reviews).sum() / threads, LEAST_THREAD_BYTES))
+        threads = thread_count() if settings.method in LIGHT_METHODS else 1
+        parts = _divided(self.reviews, max(int(_sizes(self.reviews).sum()) / threads, LEAST_THREAD_BYTES))
         build = partial(build_profiles, items=self.items, settings=settings, tokenizer=tokenizer, workshop=workshop)
-        with ThreadPoolExecutor(threads) as pool:
-            profiles = pl.concat(pool.map(build, parts) if len(parts) > 1 else [build(self.reviews)])
+        profiles = pl.concat(in_threads(build, parts))
         return Made(profiles, workshop.rests_on, workshop.spent, workshop.unfinished)
 
 
 def shards_of(reviews: pl.DataFrame, items: pl.DataFrame, settings: ProfileSettings) -> list[Shard]:
     """`reviews` are sorted by user. A remote method has one shard, since its estimate, rate and cap are the stage's."""
     method = METHODS[settings.method]
-    parts = _divided(reviews, math.inf if method.remote else MODEL_SHARD_BYTES if method.models else SHARD_BYTES)
+    size = max(int(_sizes(reviews).sum()) / MOST_MODEL_SHARDS, MODEL_SHARD_BYTES) if method.models else SHARD_BYTES
+    parts = _divided(reviews, math.inf if method.remote else min(size, SHARD_BYTES))
     rows = items.select("item_id").with_row_index()
     return [Shard(part, items[rows.join(part, on="item_id", how="semi")["index"].sort()]) for part in parts]
 

@@ -12,6 +12,7 @@ import polars as pl
 from cup.ranking.terms import count_terms, document_frequencies, vocabulary_of
 from cup.ranking.top_k import blocks, mask, top_k
 from cup.ranking.vectors import Floats, Matrix, Rows, Vectors
+from cup.threads import in_threads
 
 SATURATION, LENGTH_WEIGHT, IDF_FLOOR = 1.5, 0.75, 0.25  # BM25Okapi's k1, b and epsilon
 SHORTLIST = 100
@@ -63,11 +64,12 @@ class SearchIndex:
     def shortlists(self, queries: pl.Series, banned: Matrix, size: int = SHORTLIST) -> tuple[Rows, Rows]:
         """(query, document) of each query's best matches that are not banned for it."""
         counts = count_terms(queries, self.vocabulary)
-        found = [np.empty((2, 0), np.int64)]
-        for block in blocks(*banned.shape):
+
+        def best(block: slice) -> Rows:
             rows, documents = top_k(mask(self._scores(counts[block]), banned[block]), size)
-            found.append(np.stack([rows + block.start, documents]))
-        rows, documents = np.hstack(found)
+            return np.stack([rows + block.start, documents])
+
+        rows, documents = np.hstack([np.empty((2, 0), np.int64), *in_threads(best, blocks(*banned.shape))])
         return rows, documents
 
     def _scores(self, counts: Matrix) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from cup.ranking.vectors import Floats, Matrix, Rows
 
 SCORES_PER_BLOCK = 2**23
-GROUPS_PER_PLACE = 8
+GROUPS_PER_PLACE, SCORES_PER_GROUP = 8, 64
 
 
 def blocks(rows: int, width: int) -> Iterator[slice]:
@@ -54,7 +54,7 @@ def _lower_bound(scores: Floats, k: int) -> Floats:
     lowest = np.full((count, 1), np.finfo(np.float32).min)
     if width <= k:
         return lowest
-    groups = min(width, max(GROUPS_PER_PLACE * k, 256))
+    groups = min(width, max(GROUPS_PER_PLACE * k, 256, width // SCORES_PER_GROUP))
     maxima = scores[:, : width - width % groups].reshape(count, width // groups, groups).max(axis=1)
     bound: Floats = np.maximum(np.partition(maxima, -k, axis=1)[:, -k, None], lowest)
     return bound

@@ -15,6 +15,9 @@ Floats = NDArray[np.float32]
 Rows = NDArray[np.integer[Any]]
 Matrix: TypeAlias = sparse.csr_array
 
+# Below this share of the scores, adding the sparse part's one by one is quicker than making it dense.
+FEW_MATCHES = 0.05
+
 
 @dataclass(frozen=True)
 class Vectors:
@@ -55,8 +58,14 @@ class Vectors:
             scores: Floats = (self.sparse @ items._by_feature).toarray()
             return scores
         scores = self.dense @ items.dense.T
-        if self.sparse.nnz:
-            scores += (self.sparse @ items._by_feature).toarray()
+        if not self.sparse.nnz:
+            return scores
+        matches = self.sparse @ items._by_feature
+        if matches.nnz > scores.size * FEW_MATCHES:
+            scores += matches.toarray()
+        else:
+            row_starts = np.arange(len(self)).repeat(np.diff(matches.indptr)) * len(items)
+            scores.ravel()[row_starts + matches.indices] += matches.data
         return scores
 
     @cached_property

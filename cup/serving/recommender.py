@@ -22,6 +22,7 @@ from cup.serving.filters import Filters
 from cup.serving.lists import best_items
 from cup.serving.persons import Person, Profile
 from cup.tables import REVIEWS
+from cup.threads import in_threads
 
 if TYPE_CHECKING:
     from cup.ingest.readers_files import ReaderReviews
@@ -206,13 +207,15 @@ class Recommender:
         barred = np.flatnonzero(~allowed)
         if matches is not None or len(barred) * len(ids) > COST_OF_COPYING * len(columns):
             items, vectors, reviewed, barred = items[columns], vectors[columns], reviewed[:, columns], barred[:0]
-        lists = [RECOMMENDATIONS.to_frame()]
-        for block in track(list(blocks(len(ids), len(items))), "recommending"):
+
+        def lists_of(block: slice) -> pl.DataFrame:
             scores = mask(users[block].scores(vectors), reviewed[block])
             scores[:, barred] = -np.inf
             if matches is not None:
                 scores[np.isfinite(scores).cumsum(axis=1) > SHORTLIST] = -np.inf
             best = best_items(scores, items, min(k, len(self.items)), filters.per_author)
             named = best.hstack(items.select("item_id", "title")[best["column"]])
-            lists.append(named.with_columns(user_id=ids[block].gather(best["row"])).select(RECOMMENDATIONS.names()))
-        return pl.concat(lists)
+            return named.with_columns(user_id=ids[block].gather(best["row"])).select(RECOMMENDATIONS.names())
+
+        parts = list(blocks(len(ids), len(items)))
+        return pl.concat([RECOMMENDATIONS.to_frame(), *track(in_threads(lists_of, parts), "recommending", len(parts))])

@@ -9,6 +9,7 @@ from scipy import optimize, sparse, special
 
 from cup.ranking.top_k import blocks, mask
 from cup.ranking.vectors import Floats, Matrix, Vectors
+from cup.threads import in_threads
 
 Signals = Mapping[str, Vectors]
 Weights = dict[str, tuple[float, float]]
@@ -83,9 +84,9 @@ def _sample(users: Signals, items: Signals, quiz: Quiz, weights: Weights) -> tup
 
     Gives likes x items x weights features, the logs of how many items each stands for, and each like's share.
     """
-    features, offsets, count = [], [], len(quiz.is_new)
     head_starts = quiz.is_new * np.float32(quiz.head_start)
-    for block in blocks(quiz.sought.shape[0], count * len(USUAL)):
+
+    def sample(block: slice) -> tuple[Floats, Floats]:
         scores = {name: users[name][block].scores(items[name]) for name in USUAL}
         total = sum(scores[name] * np.where(quiz.is_new, *weights[name][::-1]).astype(np.float32) for name in USUAL)
         total = mask(np.where(quiz.candidates, total + head_starts, -np.inf), quiz.known[block])
@@ -97,7 +98,10 @@ def _sample(users: Signals, items: Signals, quiz: Quiz, weights: Weights) -> tup
         logs = np.where(columns == liked[:, None], -np.inf, -np.log(RIVALS * chances[rows, columns] + 1e-30))
         logs[:, 0] = 0
         classes = np.stack([~quiz.is_new[columns], quiz.is_new[columns]], axis=2)
-        features.append(np.concatenate([scores[name][rows, columns, None] * classes for name in USUAL], axis=2))
-        offsets.append(logs + head_starts[columns])
+        features = np.concatenate([scores[name][rows, columns, None] * classes for name in USUAL], axis=2)
+        return features, logs + head_starts[columns]
+
+    parts = blocks(quiz.sought.shape[0], len(quiz.is_new) * len(USUAL))
+    features, offsets = zip(*in_threads(sample, parts), strict=True)
     sizes = np.diff(quiz.sought.indptr)
     return np.concatenate(features), np.concatenate(offsets), (1 / sizes.repeat(sizes)).astype(np.float32)

@@ -55,6 +55,19 @@ def test_shards_hold_whole_users_and_give_the_same_table(tables, refresh, tokeni
     assert_frame_equal(Lake(tmp_path).table(made, "profiles"), build_profiles(*tables, ProfileSettings(), tokenizer))
 
 
+def test_threads_give_the_same_table(tables, tokenizer, monkeypatch):
+    monkeypatch.setattr(shards, "LEAST_THREAD_BYTES", 1)
+    monkeypatch.setattr(pl, "thread_pool_size", lambda: 3)
+    made = shards.Shard(*tables).build(ProfileSettings(), tokenizer, Workshop())
+    assert_frame_equal(made.profiles, build_profiles(*tables, ProfileSettings(), tokenizer))
+
+
+def test_a_model_s_shards_grow_rather_than_multiply(tables, monkeypatch):
+    monkeypatch.setattr(shards, "MODEL_SHARD_BYTES", 1)
+    monkeypatch.setattr(shards, "MOST_MODEL_SHARDS", 4)
+    assert len(shards.shards_of(*tables, ProfileSettings(method="t5-keywords"))) == 4
+
+
 def where(rows, column, value):
     return pl.when(rows).then(value).otherwise(column).alias(column)
 

@@ -7,7 +7,7 @@ from cup.ranking.vectors import Matrix
 
 
 @given(
-    width=st.sampled_from([0, 1, 7, 300, 2000]),
+    width=st.sampled_from([0, 1, 7, 300, 2000, 30_001]),
     k=st.integers(1, 40),
     levels=st.sampled_from([1, 3, 10**6]),
     banned=st.sampled_from([0, 0.5, 0.99, 1]),
