@@ -5,12 +5,12 @@ from prefect import flow
 from prefect.artifacts import create_table_artifact
 
 from cup.evaluation.headline import comparison_headline
-from cup.flows.deployed import lasting_lake, settings_for
+from cup.flows.deployed import lasting_lake
 from cup.flows.pipeline import run_steps
 from cup.ingest.sources import Inputs
 from cup.lake.lease import running
 from cup.pipeline.comparison import store_comparison, variants
-from cup.pipeline.request import make_request
+from cup.pipeline.request import choose_settings, make_request
 from cup.pipeline.steps import EVALUATED_STEPS
 from cup.settings import Settings
 from cup.tasks.stage_task import announce
@@ -34,7 +34,7 @@ def compare(
         one_at_a_time: Change one setting in each variant, instead of trying every combination.
     """
     store = lasting_lake(lake)
-    base, steps = settings_for(store, inputs, settings), [step.name for step in EVALUATED_STEPS]
+    base, steps = choose_settings(store, inputs, settings), [step.name for step in EVALUATED_STEPS]
     # Every variant is checked before the first one starts.
     requests = {
         label: make_request(store, inputs, chosen, steps)

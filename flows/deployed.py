@@ -3,10 +3,7 @@
 from pathlib import Path
 
 from cup.errors import CupError
-from cup.ingest.sources import Inputs
 from cup.lake.lake import Lake
-from cup.pipeline.run import last_run
-from cup.settings import Settings
 
 
 def lasting(place: str) -> str:
@@ -18,8 +15,3 @@ def lasting(place: str) -> str:
 
 def lasting_lake(lake: str) -> Lake:
     return Lake(lasting(lake))
-
-
-def settings_for(lake: Lake, inputs: Inputs | None, settings: Settings | None) -> Settings:
-    """As on the command line: new inputs start from the defaults, and no inputs from the last run."""
-    return settings or (Settings() if inputs else last_run(lake).settings)

@@ -6,10 +6,10 @@ from prefect import flow
 
 from cup.errors import CupError
 from cup.flows.batch import recommend
-from cup.flows.deployed import lasting_lake, settings_for
+from cup.flows.deployed import lasting_lake
 from cup.flows.pipeline import run_request
 from cup.ingest.sources import Inputs
-from cup.pipeline.request import make_request
+from cup.pipeline.request import choose_settings, make_request
 from cup.pipeline.result import RunResult
 from cup.pipeline.steps import select_steps
 from cup.report.save import report_run
@@ -39,7 +39,7 @@ def retrain(
         then_recommend: Finish by writing recommendations.parquet into the lake.
     """
     store = lasting_lake(lake)
-    result = run_request(make_request(store, inputs, settings_for(store, inputs, settings)), publish_anyway)
+    result = run_request(make_request(store, inputs, choose_settings(store, inputs, settings)), publish_anyway)
     if then_recommend:
         recommend(lake)
     _conclude(result)
@@ -56,7 +56,7 @@ def stage(lake: str, name: StageName, settings: Settings | None = None, force: b
         force: Rebuild it even if it is up to date.
     """
     store = lasting_lake(lake)
-    request = make_request(store, None, settings_for(store, None, settings), select_steps(only=name), force)
+    request = make_request(store, None, choose_settings(store, None, settings), select_steps(only=name), force)
     _conclude(run_request(request))
 
 

@@ -24,8 +24,7 @@ def run_step(lake: Lake, run: Run, step: Step, upstream: dict[str, Artifact], fo
     if not deployment or step.stage not in GPU_STAGES or (not force and lake.find(recipe)):
         return _run_here(lake, run, step, upstream, force)
     refs = {name: artifact.ref for name, artifact in upstream.items()}
-    shown = run.model_copy(update={"inputs": None})  # a URL may hold a secret
-    parameters = {"lake": lake.location, "run": shown, "step": step, "upstream": refs, "force": force}
+    parameters = {"lake": lake.location, "run": run, "step": step, "upstream": refs, "force": force}
     try:
         ended = run_deployment(deployment, parameters=parameters, flow_run_name=step.name, poll_interval=2)
     except (ObjectNotFound, ValueError) as error:

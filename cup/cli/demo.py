@@ -23,7 +23,6 @@ def demo(
     from cup import api
     from cup.demo.generate import synthetic_bookshop
     from cup.lake.lake import Lake
-    from cup.report.save import report_run
     from cup.serving.recommender import Recommender
     from cup.settings.load import parse_assignments
 
@@ -42,7 +41,7 @@ def demo(
     say()
     if (metrics := result.metrics) is not None:
         say_metrics(metrics)
-    say(f"\nReport:          {report_run(result)}")
+    say(f"\nReport:          {result.report}")
     say(f"Explore it:      cup serve --lake {shlex.quote(lake)}")
     say(f"Another reader:  cup recommend --user reader-002 --lake {shlex.quote(lake)}")
     say("Your own files:  cup run --reviews reviews.csv --items items.csv")

@@ -66,15 +66,16 @@ def _nightly(
     lake: str | None, config: Path | None, preset: str | None, changes: list[str] | None, **roles: list[str] | None
 ) -> tuple[str, dict[str, Any]]:
     """Checked now and pinned, so that neither a typo nor a later experiment in the lake surprises at night."""
-    from cup import api
+    from cup.ingest.frames import as_inputs
     from cup.lake.lake import Lake
-    from cup.pipeline.request import make_request
+    from cup.pipeline.request import choose_settings, make_request
     from cup.settings.load import parse_assignments
 
     store = Lake(lake)
-    with api.as_inputs(**roles) as (inputs, _):
-        settings = api.choose_settings(store, inputs, parse_assignments(changes or []), preset, config)
+    with as_inputs(**roles) as (inputs, _):
+        settings = choose_settings(store, inputs, parse_assignments(changes or []), preset, config)
     request = make_request(store, inputs, settings)
     if request.inputs is None:
         raise CupError("The last run read frames, which a worker cannot read again. Give --reviews and --items.")
-    return store.location, request.model_dump(mode="json", include={"inputs", "settings"})
+    # A worker needs a URL whole, so here it is stored with its query.
+    return store.location, {"inputs": dict(request.inputs), "settings": request.settings.model_dump(mode="json")}

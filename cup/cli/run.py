@@ -28,7 +28,6 @@ def run(
     Without --reviews and --items, the last run's inputs and settings are the starting point.
     """
     from cup import api
-    from cup.report.save import report_run
     from cup.settings.load import parse_assignments
 
     result = api.run(
@@ -47,6 +46,6 @@ def run(
     )
     if (metrics := result.metrics) is not None:
         say_metrics(metrics)
-    say(f"Report: {report_run(result)}")
+    say(f"Report: {result.report}")
     if result.release and result.release.held_back:
         raise Exit(HELD_BACK)

@@ -10,7 +10,7 @@ from cup.evaluation.baselines import BASELINES, TrainingData
 from cup.evaluation.metrics import list_metrics, sampled_metrics
 from cup.evaluation.protocols import LIST_LENGTH, Exam, Protocol
 from cup.evaluation.slices import slices_of
-from cup.evaluation.split import held_out
+from cup.evaluation.split import held_out, offered
 from cup.evaluation.statistics import estimate, paired_difference
 from cup.progress import track
 from cup.ranking.bm25 import SearchIndex
@@ -59,12 +59,10 @@ def evaluate(
 def _protocols(
     exam: Exam, data: TrainingData, split: pl.DataFrame, index: Callable[[], SearchIndex], settings: EvaluateSettings
 ) -> dict[str, Protocol]:
-    # An item withheld for validation can have no test like, so listing it would count against a model unfairly.
-    spent = split.filter("withheld", part="validation").join(split.filter(part="test"), on="item_id", how="anti")
-    offered = ~data.axes.items["item_id"].is_in(spent["item_id"].implode()).to_numpy()
+    candidates = offered(data.axes.items, split)
     makers: dict[str, Callable[[], Protocol]] = {
-        "full": lambda: partial(exam.among, np.flatnonzero(offered)),
-        "new-items": lambda: partial(exam.among, np.flatnonzero(offered & (data.likes.sum(axis=0) == 0))),
+        "full": lambda: partial(exam.among, np.flatnonzero(candidates)),
+        "new-items": lambda: partial(exam.among, np.flatnonzero(candidates & (data.likes.sum(axis=0) == 0))),
         "standard": lambda: partial(exam.against, exam.uniform_rivals),
         "search": lambda: partial(exam.against, exam.search_rivals(index())),
     }

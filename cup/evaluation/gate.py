@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from cup.evaluation.metrics import MAIN_METRIC, list_metrics
 from cup.evaluation.protocols import Exam
-from cup.evaluation.split import held_out
+from cup.evaluation.split import held_out, offered
 from cup.evaluation.statistics import paired_difference
 from cup.ranking.pairs import Axes, rows_of
 from cup.ranking.vectors import Vectors
@@ -58,7 +59,8 @@ def against_model(new: EvaluatedModel, old: EvaluatedModel, name: str, settings:
     exam = Exam(axes, pl.concat([new.seen, old.seen]), unseen, settings.evaluate.seed)
     if exam.likes.is_empty():
         return Finding(f"It could not be compared with {name}: they share no held-out like.")
-    ours, theirs = (list_metrics(exam.full(*model.vectors_on(axes)).likes) for model in (new, old))
+    candidates = np.flatnonzero(offered(axes.items, new.split))
+    ours, theirs = (list_metrics(exam.among(candidates, *model.vectors_on(axes)).likes) for model in (new, old))
     return _compare(ours.filter(metric=MAIN_METRIC), theirs.filter(metric=MAIN_METRIC), name, settings)
 
 

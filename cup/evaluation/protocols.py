@@ -10,7 +10,8 @@ import polars as pl
 from cup.ranking.bm25 import SearchIndex, queries_of
 from cup.ranking.pairs import Axes, incidence, rows_of
 from cup.ranking.top_k import blocks, mask, places, top_k
-from cup.ranking.vectors import Floats, Matrix, Rows, Vectors
+from cup.ranking.vectors import Matrix, Rows, Vectors
+from cup.threads import in_threads
 
 RIVALS = 100
 LIST_LENGTH = 10
@@ -36,25 +37,31 @@ class Exam:
         self._users, self._items = self._axes.rows(likes)
         self._known = self._axes.reviewed(known)
         self._own = self._known + self._axes.reviewed(held_out)
-        # Ties go by a random order of the items, so a model that scores all alike does no better than chance.
-        self._precedence = np.random.default_rng(seed).permutation(len(axes.items))
+        # Ties go by a random order of the items, which each user enters at a random place. With one order for all, a
+        # model that scores them alike would look good whenever a much-liked item happened to come first.
+        random = np.random.default_rng(seed)
+        self._order, self._entries = random.permutation(len(axes.items)), random.random(len(self._axes.users))
 
     def among(self, candidates: Rows, users: Vectors, items: Vectors) -> Ranked:
         """One list for each user, over all the candidates. Only likes of candidates are ranked."""
-        candidates = candidates[self._precedence[candidates].argsort()]
+        candidates = candidates[self._order[candidates].argsort()]
         column_of = np.full(len(items), -1)
         column_of[candidates] = np.arange(len(candidates))
         counted = np.flatnonzero(column_of[self._items] >= 0)
         owners, columns = self._users[counted], column_of[self._items[counted]]
         users, items, known = users[self._vector_rows], items[candidates], self._known[:, candidates]
         ranks, listed = np.zeros(len(counted), np.int64), np.zeros(len(candidates), bool)
-        for block in blocks(len(users), len(candidates)):
+
+        def rank(block: slice) -> None:
             scores = mask(users[block].scores(items), known[block])
             listed[top_k(scores, LIST_LENGTH)[1]] = True
             for like in range(*np.searchsorted(owners, [block.start, block.stop])):
                 row, column = scores[owners[like] - block.start], columns[like]
-                ahead = np.count_nonzero(row[:column] >= row[column]) + np.count_nonzero(row[column:] > row[column])
-                ranks[like] = ahead + 1
+                tied = np.flatnonzero(row == row[column])
+                ahead = (tied.searchsorted(column) + int(self._entries[owners[like]] * len(tied))) % len(tied)
+                ranks[like] = np.count_nonzero(row > row[column]) + ahead + 1
+
+        list(in_threads(rank, blocks(len(users), len(candidates))))
         return Ranked(self.likes[counted].with_columns(rank=ranks), float(listed.mean()) if len(listed) else None)
 
     def full(self, users: Vectors, items: Vectors) -> Ranked:
@@ -62,15 +69,19 @@ class Exam:
 
     def against(self, rivals: Matrix, users: Vectors, items: Vectors) -> Ranked:
         """A short list for each like: itself and its row of `rivals`."""
-        users, ranks = users[self._vector_rows], np.zeros(len(self.likes), np.int64)
-        for block in blocks(len(ranks), len(items)):
-            scores: Floats = users[self._users[block]].scores(items)
-            likes, others = rivals[block].nonzero()
-            liked = self._items[block][likes]
-            margin = scores[likes, others] - scores[likes, liked]
-            ahead = (margin > 0) | ((margin == 0) & (self._precedence[others] < self._precedence[liked]))
-            ranks[block] = 1 + np.bincount(likes[ahead], minlength=len(scores))
-        return Ranked(self.likes.with_columns(rank=ranks))
+        users = users[self._vector_rows]
+
+        def rank(block: slice) -> Rows:
+            """Each user is scored once, for all of their likes."""
+            own = slice(*np.searchsorted(self._users, [block.start, block.stop]))
+            scores, owners = users[block].scores(items), self._users[own] - block.start
+            likes, others = rivals[own].nonzero()
+            margin = scores[owners[likes], others] - scores[owners, self._items[own]][likes]
+            ahead, tied = (np.bincount(likes[found], minlength=len(owners)) for found in (margin > 0, margin == 0))
+            ranks: Rows = 1 + ahead + (self._entries[self._users[own]] * (tied + 1)).astype(np.int64)
+            return ranks
+
+        return Ranked(self.likes.with_columns(rank=np.concatenate([*in_threads(rank, blocks(len(users), len(items)))])))
 
     @cached_property
     def uniform_rivals(self) -> Matrix:

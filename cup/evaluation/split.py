@@ -48,6 +48,12 @@ def held_out(split: pl.DataFrame, part: str) -> pl.DataFrame:
     return split.filter(pl.col("part") == part).drop("part")
 
 
+def offered(items: pl.DataFrame, split: pl.DataFrame) -> NDArray[np.bool_]:
+    """An item withheld for validation can have no test like, so listing it would count against a model unfairly."""
+    spent = split.filter("withheld", part="validation").join(split.filter(part="test"), on="item_id", how="anti")
+    return ~items["item_id"].is_in(spent["item_id"].implode()).to_numpy()
+
+
 def stand_ins(items: pl.DataFrame, settings: SplitSettings) -> NDArray[np.bool_]:
     """Which items are withheld for validation, reviewed or not."""
     return item_groups(items, settings)["withheld_for"].eq_missing("validation").to_numpy()

@@ -1,21 +1,20 @@
 """Small inputs given when recommending: new items, and one reader's reviews. They are read as the stage reads."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import polars as pl
 
 from cup.errors import CupError
+from cup.ingest.frames import Data, as_polars, places_in
 from cup.ingest.items import cleaned_items, fullest
 from cup.ingest.layout import Source, open_source
 from cup.ingest.library_export import LIBRARY, find_books
 from cup.ingest.ratings import Ratings
 from cup.ingest.reviews import ReviewCleaner, latest
 from cup.ingest.roles import ITEM_FILES, REVIEW_FILES
-from cup.ingest.sources import InputFile, Inputs, as_polars, local_files
+from cup.ingest.sources import InputFile, Inputs, local_files
 from cup.ingest.streams import Dialect
 from cup.settings.ingest import IngestSettings, RatingScale
 from cup.tables import ITEMS, REVIEWS
@@ -37,7 +36,7 @@ class ReaderReviews:
     """The rows that could not be read, each with its line and reason."""
 
 
-def read_items(places: Any, settings: IngestSettings) -> pl.DataFrame:
+def read_items(places: Data, settings: IngestSettings) -> pl.DataFrame:
     """The items in files, folders, URLs or a frame. There is no rejected table here, so a bad row is an error."""
     parts = [ITEMS.to_frame()]
     with _given(places) as inputs:
@@ -51,7 +50,7 @@ def read_items(places: Any, settings: IngestSettings) -> pl.DataFrame:
 
 
 def read_reader_reviews(
-    source: Any, items: pl.DataFrame, settings: IngestSettings, usual_scale: RatingScale = "auto"
+    source: Data, items: pl.DataFrame, settings: IngestSettings, usual_scale: RatingScale = "auto"
 ) -> ReaderReviews:
     """One person's reviews from a path or a frame, with or without a user column, or a Goodreads library export.
 
@@ -111,11 +110,9 @@ def _problems(source: Source, rows: pl.DataFrame) -> list[str]:
 
 
 @contextmanager
-def _given(data: Any) -> Iterator[Sequence[InputFile | pl.DataFrame]]:
-    if isinstance(data, str | os.PathLike):
-        data = [data]
-    if isinstance(data, list | tuple) and all(isinstance(place, str | os.PathLike) for place in data):
-        with local_files(Inputs(reviews=[os.fspath(place) for place in data], items=[])) as files:
-            yield files.reviews
-    else:
+def _given(data: Data) -> Iterator[Sequence[InputFile | pl.DataFrame]]:
+    if (places := places_in(data)) is None:
         yield [as_polars(data)]
+    else:
+        with local_files(Inputs(reviews=places, items=[])) as files:
+            yield files.reviews

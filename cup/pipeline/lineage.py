@@ -12,7 +12,7 @@ from cup.pipeline.status import statuses
 
 JUDGEMENT = ["user_id", "item_id", "liked"]
 MOST_CHANGE = 0.1
-"""The short training of a warm run can absorb this share of reviews coming or going."""
+"""If more of the reviews have come or gone, what the parent's validation chose may no longer hold."""
 RECENT_RUNS = 20
 
 

@@ -28,7 +28,7 @@ STAGES = {
     "negatives": Stage(1, ("negatives",)),
     "encode": Stage(1, ("encode",)),
     "train": Stage(5, ("train", "encode", "negatives.method", "split")),
-    "evaluate": Stage(2, ("evaluate", "encode")),
+    "evaluate": Stage(3, ("evaluate", "encode")),
     "publish": Stage(2, ("ingest", "split", "profiles", "relatedness", "negatives", "encode", "train")),
 }
 

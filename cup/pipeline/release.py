@@ -8,13 +8,14 @@ from cup.evaluation import gate
 from cup.evaluation.metrics import MAIN_METRIC
 from cup.lake import published
 from cup.lake.lake import Lake
-from cup.lake.manifest import Artifact
+from cup.lake.manifest import Artifact, Ref
 from cup.pipeline.run import Run
 from cup.ranking.pairs import Axes
 from cup.ranking.vectors import Vectors
 from cup.settings import Settings
 
-EVALUATED_STEPS = ("ingest", "split", "train")
+PARENT_STEPS = ("ingest", "split", "train")
+"""What it takes to compare a later model with this one's evaluated parent."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def release(lake: Lake, done: Mapping[str, Artifact], run: Run, anyway: bool = F
     main = lake.table(done["evaluate"], "metrics").filter(protocol="full", slice="all", metric=MAIN_METRIC)
     publication = published.Publication(
         model=model.ref,
-        evaluated={step: done[step].ref for step in EVALUATED_STEPS},
+        evaluated=_parent(done),
         method=run.method,
         rows=rows,
         quality=dict(main.select("model", "value").rows()),
@@ -55,14 +56,18 @@ def _against_current(
     lake: Lake, done: Mapping[str, Artifact], rows: dict[str, int], current: published.Version, settings: Settings
 ) -> Iterator[gate.Finding]:
     name = f"version {current.number}"
-    if published.was_rolled_back(lake, {step: done[step].ref for step in EVALUATED_STEPS}):
+    if published.was_rolled_back(lake, _parent(done)):
         yield gate.Finding("It was published before, and rolled back.", blocks=True)
     yield from gate.against_rows(rows, current.publication.rows, name, settings)
     parent = {step: found for step, ref in current.publication.evaluated.items() if (found := lake.find(ref))}
-    if len(parent) < len(EVALUATED_STEPS):
+    if len(parent) < len(PARENT_STEPS):
         yield gate.Finding(f"It could not be compared with {name}, whose evaluated parent is damaged.")
     else:
         yield gate.against_model(_evaluated(lake, done), _evaluated(lake, parent), name, settings)
+
+
+def _parent(done: Mapping[str, Artifact]) -> dict[str, Ref]:
+    return {step: done[step].ref for step in PARENT_STEPS}
 
 
 def _evaluated(lake: Lake, done: Mapping[str, Artifact]) -> gate.EvaluatedModel:

@@ -1,5 +1,9 @@
 """What someone asks the pipeline to do, checked before anything is started or written."""
 
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
 from cup.errors import CupError
 from cup.ingest.sources import Inputs
 from cup.lake.lake import Lake
@@ -10,6 +14,7 @@ from cup.pipeline.run import last_run, runs
 from cup.pipeline.steps import STEP_NAMES
 from cup.profiles.keys import pinned
 from cup.settings import Settings
+from cup.settings.load import load_settings
 
 
 class Request(Record):
@@ -22,6 +27,19 @@ class Request(Record):
     force: bool = False
     temporary_inputs: bool = False
     """The input files are frames that were saved for this run only."""
+
+
+def choose_settings(
+    lake: Lake,
+    inputs: Inputs | None,
+    changes: Settings | Mapping[str, Any] | None,
+    preset: str | None = None,
+    config: str | Path | None = None,
+) -> Settings:
+    """New inputs start from the defaults, and no inputs from the last run."""
+    if isinstance(changes, Settings):
+        return changes
+    return load_settings(changes, preset, config, last_run(lake).settings if inputs is None else None)
 
 
 def make_request(

@@ -20,6 +20,8 @@ class RunResult:
     """The steps that were computed; the others were up to date."""
     release: Release | None = None
     """What became of the model, if the run got as far as publishing."""
+    report: str | None = None
+    """Its path or URL."""
 
     @property
     def metrics(self) -> pl.DataFrame | None:

@@ -40,7 +40,7 @@ def _learning(prefix: str, reviews: Source, **guidance: Source) -> list[Step]:
         Step(f"{prefix}relatedness", data),
         Step(f"{prefix}negatives", data | {"factors": factors}),
         Step(f"{prefix}encode", {"profiles": profiles, "items": ITEMS}),
-        Step(f"{prefix}train", data | {"profiles": profiles, "factors": factors} | fed | guidance),
+        Step(f"{prefix}train", data | {"profiles": profiles} | fed | guidance),
     ]
 
 

@@ -78,8 +78,7 @@ def learning(history: pl.DataFrame | None, refit: pl.DataFrame | None) -> Chart 
 
 def _curve(history: pl.DataFrame, column: str) -> pl.DataFrame:
     """Each phase of training counts its own epochs, and here they follow each other."""
-    phase = pl.col("phase") if "phase" in history.columns else pl.lit("")
-    return history.select(phase=phase, number=pl.int_range(1, pl.len() + 1), value=column).drop_nulls()
+    return history.select("phase", number=pl.int_range(1, pl.len() + 1), value=column).drop_nulls()
 
 
 def comparison(table: pl.DataFrame) -> dict[str, Any]:

@@ -77,6 +77,15 @@ def test_sampled_metrics_match_pytrec_eval(data, exam, model):
     assert_same(sampled_metrics(exam.against(rivals, *model).likes), questions, answers, measures)
 
 
+def test_ranks_are_the_same_in_small_blocks(exam, model, monkeypatch):
+    def ranks():
+        return [exam.full(*model).likes.rows(), exam.against(exam.uniform_rivals, *model).likes.rows()]
+
+    whole = ranks()
+    monkeypatch.setattr("cup.ranking.top_k.SCORES_PER_BLOCK", 1000)
+    assert ranks() == whole
+
+
 def test_rivals_are_a_hundred_items_that_are_not_the_users(data, reviews, exam):
     index = SearchIndex.build(documents_of(data.axes.items))
     users, liked = data.axes.rows(exam.likes)
@@ -91,6 +100,19 @@ def test_a_constant_scorer_does_no_better_than_chance(data, exam):
     constant = [Vectors.of(np.ones((count, 1))) for count in data.axes.shape]
     assert exam.full(*constant).likes["rank"].mean() == pytest.approx(len(data.axes.items) / 2, rel=0.2)
     assert exam.against(exam.uniform_rivals, *constant).likes["rank"].mean() == pytest.approx(51, rel=0.2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_constant_scorer_has_no_luck_with_an_item_that_everybody_likes(items, seed):
+    catalogue = items.head(20).with_columns(work_id="item_id")
+    users = pl.DataFrame({"user_id": [f"u{number:04}" for number in range(2000)], "liked": True, "evaluated": True})
+    sought = users.join(catalogue.select("item_id").head(2), how="cross")
+    axes = Axes.of(sought, catalogue)
+    exam, constant = Exam(axes, sought.clear(), sought, seed), [Vectors.of(np.ones((n, 1))) for n in axes.shape]
+    ranked = exam.full(*constant).likes
+    assert ranked["rank"].mean() == pytest.approx(10.5, rel=0.05)
+    assert not ranked.select("user_id", "rank").is_duplicated().any()
+    assert exam.against(exam.uniform_rivals, *constant).likes["rank"].mean() == pytest.approx(10, rel=0.05)
 
 
 @pytest.mark.parametrize("name", ["als", "tfidf", "untuned-encoder"])

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from cup.errors import CupError
-from cup.ingest.sources import save_frame
+from cup.ingest.frames import as_polars
 
 REVIEWS = "user_id,item_id,rating\nu,a,5\nv,b,2\n"
 
@@ -115,12 +115,12 @@ def test_a_url_is_read_whole_or_not_at_all(read, refusal):
 def test_frames(read, refusal, tmp_path):
     path, days = tmp_path / "frame.parquet", pd.to_datetime(["2024-03-02", None])
     columns = {"item": pd.Categorical(["a", "b"]), "rating": [5, None], "date": days}
-    save_frame(pd.DataFrame(columns, pd.Index([7, "x"], name="user")), path)
+    as_polars(pd.DataFrame(columns, pd.Index([7, "x"], name="user"))).write_parquet(path)
     assert read(path).bytes() == read("user,item,rating,date\n7,a,5,2024-03-02\nx,b,,\n").bytes()
 
-    save_frame(pl.LazyFrame({"user": [7.0, 8.0, None], "item": "a"}), path)
+    as_polars(pl.LazyFrame({"user": [7.0, 8.0, None], "item": "a"})).write_parquet(path)
     assert read(path).column("user_id") == ["7", "8"]
-    save_frame(pl.DataFrame({"user": [2.0**60], "item": "a"}), path)
+    as_polars(pl.DataFrame({"user": [2.0**60], "item": "a"})).write_parquet(path)
     assert "lost the ids' last digits" in refusal(path)
     with pytest.raises(CupError, match="not a dict"):
-        save_frame({}, path)
+        as_polars({}).write_parquet(path)

@@ -12,7 +12,7 @@ from cup.lake.lake import Lake
 from cup.lake.published import published_model
 from cup.pipeline.steps import STEP_NAMES
 from cup.pipeline.tables import read_table
-from cup.report.save import report_html, report_run
+from cup.report.save import report_html
 from cup.report.subject import Subject
 
 
@@ -37,7 +37,7 @@ def first_run(prefect_server, shop, quick, tmp_path_factory):
     reviews = pl.read_parquet(shop / "reviews.parquet").with_columns(pl.col("rating").cast(pl.String))
     reviews = reviews.with_columns(user_id="<script>" + pl.col("user_id"))
     pl.concat([reviews, reviews.head(1).with_columns(rating=pl.lit("<script>"))]).write_csv(folder / "reviews.csv")
-    report_run(cup.run(folder / "reviews.csv", shop / "items.parquet", lake=folder / "lake", settings=quick))
+    cup.run(folder / "reviews.csv", shop / "items.parquet", lake=folder / "lake", settings=quick)
     return folder / "lake"
 
 
@@ -85,11 +85,11 @@ def test_it_holds_no_script_and_refers_to_nothing_outside(page):
 def test_it_tells_built_from_reused_and_outlasts_a_run_that_computes_nothing(page, lake):
     assert set(origins(page).values()) <= {"built", "reused"}
     assert origins(page)["ingest"] == origins(page)["evaluate"] == "built"
-    report_run(cup.run(lake=lake, settings={"evaluate.seed": 1}))
+    cup.run(lake=lake, settings={"evaluate.seed": 1})
     second = origins((lake / "report.html").read_text())
     assert (second["ingest"], second["train"], second["evaluate"]) == ("reused", "reused", "built")
     written = (lake / "report.html").stat().st_mtime_ns
-    assert report_run(cup.run(lake=lake)) == str(lake / "report.html")
+    assert cup.run(lake=lake).report == str(lake / "report.html")
     assert (lake / "report.html").stat().st_mtime_ns == written
 
 
@@ -106,7 +106,6 @@ def test_it_says_why_a_model_was_held_back(lake, shop, quick):
     fewer = pl.read_parquet(shop / "reviews.parquet").head(150)
     result = cup.run(fewer, shop / "items.parquet", lake=lake, settings=quick)
     assert result.release.held_back
-    report_run(result)
     assert result.release.message in text_of((lake / "report.html").read_text())
 
 
