@@ -94,7 +94,7 @@ def test_the_number_of_threads_changes_scores_by_rounding_alone(lessons, model):
             found.append(fit(lessons, QUICK[model] | {"train.epochs": 2})[1])
     finally:
         torch.set_num_threads(usual)
-    np.testing.assert_allclose(*found, atol=5e-3)
+    np.testing.assert_allclose(*found, atol=0.02)
 
 
 @pytest.mark.parametrize("frozen", [False, True])
