@@ -1,6 +1,7 @@
 """Encoding, weighted negatives and top 10, each on a small and a large synthetic input."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 from implicit.cpu.als import AlternatingLeastSquares
@@ -8,7 +9,7 @@ from scipy import sparse
 from sentence_transformers import SentenceTransformer
 
 from benchmarks.generated import sentences
-from benchmarks.measure import in_turns, report, timed
+from benchmarks.measure import in_turns, precisions, report, timed
 from cup.model.checkpoints import locate_encoder
 from cup.model.encoder import Encoder
 from cup.ranking.top_k import blocks, mask, top_k
@@ -26,18 +27,18 @@ def likes_of(users, items):
     return sparse.csr_array((np.ones(len(rows), np.float32), pairs), (users, items))
 
 
-def encoding(count):
+def encoding(count, precision):
     """Ours includes the top layer, so that both sides end with a vector for each text."""
     name = Settings().encode.model
     texts = [text[: random.integers(60, 900)] for text in sentences(np.arange(count) % 100, 12, random)]
-    encoder, peer = Encoder(locate_encoder(name).folder), SentenceTransformer(name)
+    encoder, peer = Encoder(locate_encoder(name).folder), SentenceTransformer(name, model_kwargs={"dtype": precision})
     top, peer.max_seq_length = encoder.top_layer().requires_grad_(False), 128
     ours, theirs = in_turns(
         lambda: top([states for _, states in encoder.token_states(texts, 128)], "mean-query"),
         lambda: peer.encode(texts),
         2,
     )
-    report(f"Encoding {count:,} texts", ours, "sentence-transformers", theirs)
+    report(f"Encoding {count:,} texts", ours, f"sentence-transformers in {precision}", theirs)
 
 
 def negatives(users, items):
@@ -77,8 +78,8 @@ def top_ten(users, items, width=128):
 
 
 if __name__ == "__main__":
-    for count in (200, 1000):
-        encoding(count)
+    for count, precision in product((200, 1000), precisions()):
+        encoding(count, precision)
     for shape in ((2000, 1000), (100_000, 100_000)):
         negatives(*shape)
     for shape in ((10_000, 1000), (20_000, 100_000)):

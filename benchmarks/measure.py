@@ -76,6 +76,16 @@ sys.exit(status != 0)
 """
 
 
+def precisions():
+    """For a peer's encoder: its default and, where CUP uses it, bfloat16."""
+    import torch
+
+    from cup.model.device import best_device, reduced_precision
+
+    with reduced_precision(device := best_device()):
+        return ["float32", "bfloat16"] if torch.is_autocast_enabled(device.type) else ["float32"]
+
+
 def report(work, ours, peer_name="", peer=None):
     """One row of a Markdown table. The ratio is the peer's time over ours, so above 1 is ahead."""
     _heading()

@@ -12,7 +12,7 @@ from scipy import sparse
 
 import cup
 from benchmarks.generated import files_in
-from benchmarks.measure import CUP, process, report, timed
+from benchmarks.measure import CUP, precisions, process, report, timed
 from cup.lake.lake import Lake
 from cup.pipeline.run import last_run
 from cup.pipeline.status import statuses
@@ -20,7 +20,7 @@ from cup.profiles.items import item_texts
 
 EMBED = """
 import sys, polars, sentence_transformers
-model = sentence_transformers.SentenceTransformer(sys.argv[1])
+model = sentence_transformers.SentenceTransformer(sys.argv[1], model_kwargs={"dtype": sys.argv[3]})
 model.max_seq_length = 128
 model.encode(polars.read_parquet(sys.argv[2])["text"].to_list())
 """
@@ -30,20 +30,22 @@ def main(data: Path):
     with tempfile.TemporaryDirectory() as folder:
         lake = Path(folder, "lake")
         cold = process(*CUP, "run", *files_in(data), "--lake", lake)
-        report(f"A cold `cup run` on {data.name}", cold, "sentence-transformers, same texts once", embed_once(lake))
+        for precision in precisions():
+            peer = f"sentence-transformers in {precision}, the same texts once"
+            report(f"A cold `cup run` on {data.name}", cold, peer, embed_once(lake, precision))
         stages(lake)
         report("A second, identical `cup run`", process(*CUP, "run", "--lake", lake))
         commands(lake, data)
         python_calls(lake)
 
 
-def embed_once(lake):
+def embed_once(lake, precision):
     bundle = cup.Recommender.open(lake).bundle
     profiles = bundle.lake.table(bundle.artifact, "profiles")["text"]
     profiles.append(item_texts(bundle.catalogue.items)).to_frame("text").write_parquet(
         texts := lake.with_name("texts.parquet")
     )
-    return process(sys.executable, "-c", EMBED, bundle.settings.encode.model, texts)
+    return process(sys.executable, "-c", EMBED, bundle.settings.encode.model, texts, precision)
 
 
 def stages(lake):
