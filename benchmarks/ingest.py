@@ -95,7 +95,11 @@ def compare(folder):
     columns = ["user_id", "item_id", pl.col("rating").cast(pl.Float32), pl.col("timestamp").dt.epoch("ms"), "text"]
     ours = pl.read_parquet(next(folder.glob("lake/**/reviews.parquet"))).select(columns)
     theirs = pl.read_parquet(folder / "usual.parquet").select(columns)
-    if not ours.drop("text").equals(theirs.drop("text")) or not theirs["text"].str.ends_with(ours["text"]).all():
+    cut = theirs["text"].str.strip_suffix(ours["text"])
+    same_text = (theirs["text"] == ours["text"]) | ours["text"].str.starts_with(cut.str.strip_suffix(". "))
+    items = [pl.read_parquet(next(folder.glob(name))) for name in ("lake/**/items.parquet", "usual-items.parquet")]
+    same_items = items[0]["description"].equals(items[1]["description"])
+    if not (ours.drop("text").equals(theirs.drop("text")) and same_text.all(ignore_nulls=False) and same_items):
         raise SystemExit("The two results differ.")
 
 

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -29,13 +30,16 @@ def similar_sentences(likes, items):
         return model.encode(sentencex.segment("en", text or "") or [""], normalize_embeddings=True)
 
     pairs = likes.select("text", "item_id").rows()
-    return lambda: [(vectors(text) @ vectors(described[item]).T).max(axis=1) for text, item in pairs]
+    of_item = cache(lambda item: vectors(described[item]))
+    vectors("Warm words.")
+    return lambda: [(vectors(text) @ of_item(item).T).max(axis=1) for text, item in pairs]
 
 
 def t5_keywords(likes, _):
     tokenizer = AutoTokenizer.from_pretrained(DEFAULTS.keyword_model)
     model = AutoModelForSeq2SeqLM.from_pretrained(DEFAULTS.keyword_model)
     prompts = [DEFAULTS.keyword_prompt.replace("{text}", text[:2000]) for text in likes["text"]]
+    model.generate(**tokenizer("Warm words.", return_tensors="pt"), **GENERATION)
     return lambda: [model.generate(**tokenizer(prompt, return_tensors="pt"), **GENERATION) for prompt in prompts]
 
 

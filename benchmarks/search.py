@@ -5,6 +5,8 @@ python -m benchmarks.search [ITEMS]
 
 import re
 import sys
+from functools import partial
+from operator import attrgetter
 
 import bm25s
 import numpy as np
@@ -15,6 +17,7 @@ from benchmarks.generated import shop
 from benchmarks.measure import report, timed
 from cup.ranking.bm25 import SHORTLIST, SearchIndex, documents_of, queries_of
 from cup.ranking.vectors import Matrix
+from cup.threads import thread_count
 
 BATCH, SINGLE = 1000, 5
 
@@ -38,8 +41,8 @@ def main(size=20_000):
     def ours(queries):
         return index.shortlists(queries, Matrix((len(queries), size), dtype=np.float32))
 
-    def theirs(queries):
-        return rival.retrieve(list(map(words_of, queries)), k=SHORTLIST, show_progress=False)
+    def theirs(queries, threads):
+        return rival.retrieve(list(map(words_of, queries)), k=SHORTLIST, show_progress=False, n_threads=threads)
 
     report(f"index {size:,} items", timed(lambda: SearchIndex.build(documents)), "bm25s", timed(index_rival))
     for kind, queries in {"an item": queries_of(items).head(BATCH), "three words": items["title"].head(BATCH)}.items():
@@ -48,10 +51,11 @@ def main(size=20_000):
         np.testing.assert_allclose(found, okapi.get_scores(words_of(few[0])), rtol=1e-4)
         loop = each(lambda query: okapi.get_scores(words_of(query)), few)
         alone = each(lambda query: index.scores(pl.Series([query])), few, 5)
-        batch, beside = (timed(lambda: search(queries), 3) for search in (ours, theirs))  # noqa: B023
+        batch = timed(partial(ours, queries), 3)
+        beside = min((timed(partial(theirs, queries, n), 3) for n in (0, thread_count())), key=attrgetter("seconds"))
         report(f"all scores of one query, {kind}", alone, "rank-bm25", loop)
         report(f"top {SHORTLIST} of a query in a batch, {kind}", batch * (1 / BATCH), "rank-bm25", loop)
-        report(f"top {SHORTLIST} of {BATCH:,} queries, {kind}", batch, "bm25s", beside)
+        report(f"top {SHORTLIST} of {BATCH:,} queries, {kind}", batch, "bm25s, with threads or without", beside)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@ import shutil
 import polars as pl
 
 from cup.model.checkpoints import checkpoint_files
-from cup.model.readings import READINGS
 from cup.pipeline.job import Job
 from cup.profiles.portable import keep_sources
 from cup.ranking.pairs import Axes
@@ -23,7 +22,7 @@ def publish(job: Job) -> None:
             if file in BY_USER:
                 rows = pl.scan_parquet(job.path(name, file), glob=False)
                 rows.sink_parquet(folder / file, row_group_size=ROWS_PER_GROUP, compression="lz4")
-            elif file != READINGS:
+            else:
                 shutil.copyfile(job.path(name, file), folder / file)
     pairs = pl.read_parquet(job.path("reviews"), columns=["user_id", "item_id"], glob=False)
     axes = Axes.of(pairs, job.table("items"))

@@ -3,7 +3,9 @@ from functools import partial
 
 import polars as pl
 
+from cup.model.readings import READINGS
 from cup.pipeline.job import Job
+from cup.pipeline.steps import REFIT
 from cup.profiles.items import item_texts
 from cup.ranking.pairs import Axes
 from cup.tasks.stage_task import stage_task
@@ -32,6 +34,8 @@ def train(job: Job) -> None:
     start = partial(job.path, "start") if job.has("start") else None
     fitted = MODELS[job.settings.train.model].fit(lessons, job.settings, start, savepoints)
     fitted.model.save(job.out.folder)
+    if job.step.name.startswith(REFIT):  # no model starts from it
+        (job.out.folder / READINGS).unlink(missing_ok=True)
     fitted.model.users(lessons.people, items, fitted.items).save(job.out.folder / "user_vectors.safetensors")
     fitted.items.save(job.out.folder / "item_vectors.safetensors")
     job.out.write("history", pl.DataFrame(fitted.history, schema_overrides={"validation": pl.Float64}))

@@ -71,4 +71,4 @@ def main() -> None:
     except (CupError, OSError) as error:
         sys.exit(f"Error: {plain(str(error))}")
     finally:
-        collector.freeze()  # and once more on the way out
+        collector.freeze()  # or Python would search them all again as it exits

@@ -23,7 +23,7 @@ def storable(place: str) -> str:
 
 def whole(url: str) -> str:
     if LEFT_OUT in url:
-        raise CupError("The last run read a URL whose query was not stored. Give --reviews and --items again.")
+        raise CupError("The last run read a URL whose query was not stored. Name the reviews and items again.")
     return url
 
 

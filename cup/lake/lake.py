@@ -129,6 +129,8 @@ class Lake:
 
     def _keep(self, name: str) -> FileRecord:
         path, rows = self.storage.root / name, None
+        # safetensors ignores the umask, and a server under another account could not read its files.
+        path.chmod(path.parent.stat().st_mode & 0o666)
         if path.suffix == ".parquet":
             rows = pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
         self.storage.keep(name)

@@ -6,7 +6,7 @@ from cup.hashing import hash_json
 from cup.lake.lake import Lake
 from cup.lake.manifest import Artifact
 from cup.lake.published import current_version
-from cup.pipeline.recipes import recipe_of
+from cup.pipeline.recipes import LEARNING_STAGES, recipe_of
 from cup.pipeline.run import Parent, Run, runs
 from cup.pipeline.status import statuses
 
@@ -19,7 +19,8 @@ RECENT_RUNS = 20
 def with_lineage(lake: Lake, run: Run, ingested: Artifact, forced: list[str]) -> Run:
     """Data that a recent run has seen keeps that run's parent, so that its artifacts are found again."""
     data = hash_json([ingested.files[f"{table}.parquet"].hash for table in ("reviews", "items")])
-    run = run.model_copy(update={"data": data, "parent": None})
+    method = hash_json([recipe_of(stage, run.settings, run.revisions, {}).key for stage in LEARNING_STAGES])
+    run = run.model_copy(update={"data": data, "method": method, "parent": None})
     if not run.settings.compute.warm_runs:
         return run
     same_data = [earlier for _, earlier in islice(runs(lake).newest_first(), RECENT_RUNS) if earlier.data == data]

@@ -19,6 +19,7 @@ class Stage:
     """The sections and single settings that decide its result."""
 
 
+LEARNING_STAGES = ("ingest", "split", "profiles", "relatedness", "negatives", "encode", "train")
 STAGES = {
     "ingest": Stage(1, ("ingest",)),
     "split": Stage(1, ("split",)),
@@ -29,7 +30,7 @@ STAGES = {
     "encode": Stage(1, ("encode",)),
     "train": Stage(5, ("train", "encode", "negatives.method", "split")),
     "evaluate": Stage(3, ("evaluate", "encode")),
-    "publish": Stage(2, ("ingest", "split", "profiles", "relatedness", "negatives", "encode", "train")),
+    "publish": Stage(2, LEARNING_STAGES),
 }
 
 

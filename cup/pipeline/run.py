@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from cup.errors import CupError
-from cup.hashing import hash_json
 from cup.ingest.sources import Inputs
 from cup.lake.lake import Lake
 from cup.lake.log import Log
@@ -13,8 +12,6 @@ from cup.model.checkpoints import Checkpoint, locate_encoder
 from cup.pipeline.recipes import input_hashes, recipe_of
 from cup.pipeline.steps import STEPS, Source, Step
 from cup.settings import Settings
-
-LEARNING_STAGES = ("ingest", "split", "profiles", "relatedness", "negatives", "encode", "train")
 
 
 class Parent(Record):
@@ -34,12 +31,9 @@ class Run(Record):
     revisions: dict[str, str]
     data: str | None = None
     """A hash of the ingested tables."""
+    method: str = ""
+    """A hash of all else that shaped the model, the code's versions at the time included."""
     parent: Parent | None = None
-
-    @property
-    def method(self) -> str:
-        """A hash of all that shapes the model, apart from the data."""
-        return hash_json([recipe_of(stage, self.settings, self.revisions, {}).key for stage in LEARNING_STAGES])
 
     @property
     def inherited(self) -> dict[str, Artifact]:

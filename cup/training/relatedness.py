@@ -3,18 +3,18 @@
 import numpy as np
 import polars as pl
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from cup.ranking.pairs import Axes
 from cup.ranking.vectors import Floats, Matrix
 from cup.settings.training import RelatednessSettings
+from cup.threads import one_blas_thread
 
 
 def factorize(likes: Matrix, settings: RelatednessSettings) -> tuple[Floats, Floats]:
     """User and item factors. An item that nobody likes gets a zero vector."""
     from implicit.cpu.als import AlternatingLeastSquares
 
-    with threadpool_limits(1, "blas"):  # ALS has threads of its own
+    with one_blas_thread():  # ALS has threads of its own
         model = AlternatingLeastSquares(
             factors=settings.factors,
             regularization=settings.regularization,

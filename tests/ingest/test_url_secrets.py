@@ -35,5 +35,5 @@ def test_a_signed_link_is_read_but_neither_the_lake_nor_prefect_keeps_its_key(pr
     assert "reviews.parquet?" in recorded
     assert SECRET not in recorded
     assert cup.run(lake=tmp_path, only="split").built == ["split"]
-    with pytest.raises(CupError, match="Give --reviews and --items again"):
+    with pytest.raises(CupError, match="Name the reviews and items again"):
         cup.run(lake=tmp_path)

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -99,3 +100,7 @@ def test_a_night_s_noise_passes_and_a_clear_loss_does_not_however_few_the_resamp
     model = popularity.with_columns(model=pl.lit("cup"), total=0.5 - 0.1 * (pl.col("user_id") < worse))
     settings = cup.Settings.model_validate({"evaluate": {"resamples": 100}})
     assert gate.against_popularity(pl.concat([model, popularity]), settings).blocks == blocks
+
+
+def test_whoever_may_read_one_file_of_a_lake_may_read_all(first):
+    assert len({file.stat().st_mode for file in Path(first.lake).glob("data/**/*") if file.is_file()}) == 1

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import polars as pl
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from cup.evaluation.ancestors import honour_ancestors
 from cup.evaluation.split import split_reviews
 from cup.lake.lake import Lake
 from cup.pipeline.cleanup import collect_garbage
+from cup.pipeline.recipes import STAGES
 from cup.settings.split import SplitSettings
 
 PAIR = ["user_id", "item_id"]
@@ -92,3 +95,11 @@ def test_ingest_alone_neither_outdates_a_warm_lake_nor_loses_its_parent(
 
 def test_another_reading_of_the_input_starts_cold(night):
     assert "start" not in night(1, **{"ingest.like_threshold": 3}).artifacts["train"].recipe.inputs
+
+
+def test_new_training_code_does_not_start_from_the_old_code_s_model(night, monkeypatch):
+    assert night(1).run.parent.train
+    monkeypatch.setitem(STAGES, "train", replace(STAGES["train"], version=STAGES["train"].version + 1))
+    result = night(1)
+    assert "start" not in result.artifacts["train"].recipe.inputs
+    assert result.built == ["train", "evaluate", "refit-train", "publish"]
