@@ -1,4 +1,7 @@
 import shlex
+import shutil
+import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -42,6 +45,8 @@ def demo(
     if (metrics := result.metrics) is not None:
         say_metrics(metrics)
     say(f"\nReport:          {result.report}")
+    if not shutil.which("cup") and (activate := Path(sys.executable).with_name("activate")).exists():
+        say(f"To go on:        source {shlex.quote(str(activate))}")
     say(f"Explore it:      cup serve --lake {shlex.quote(lake)}")
     say(f"Another reader:  cup recommend --user reader-002 --lake {shlex.quote(lake)}")
     say("Your own files:  cup run --reviews reviews.csv --items items.csv")

@@ -1,6 +1,7 @@
 import os
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ from typer import Option
 
 from cup.cli.options import Authors, Changes, Config, Genres, Items, LakeOption, Preset, Reviews
 from cup.cli.output import say
-from cup.errors import CupError
+from cup.errors import CupError, PassingFault
 
 Cron = Annotated[str | None, Option(metavar="'M H D M W'", help="When to retrain, in UTC. Default: 03:00 daily.")]
 Port = Annotated[int, Option(min=1, max=65535, help="The Prefect server's port on 127.0.0.1.")]
@@ -67,6 +68,8 @@ def _nightly(
 ) -> tuple[str, dict[str, Any]]:
     """Checked now and pinned, so that neither a typo nor a later experiment in the lake surprises at night."""
     from cup.ingest.frames import as_inputs
+    from cup.ingest.headers import check_headers
+    from cup.ingest.sources import local_files
     from cup.lake.lake import Lake
     from cup.pipeline.request import choose_settings, make_request
     from cup.settings.load import parse_assignments
@@ -77,5 +80,7 @@ def _nightly(
     request = make_request(store, inputs, settings)
     if request.inputs is None:
         raise CupError("The last run read frames, which a worker cannot read again. Give --reviews and --items.")
+    with suppress(PassingFault), local_files(request.inputs) as files:  # a URL may be in the workers' reach alone
+        check_headers(files, settings.ingest)
     # A worker needs a URL whole, so here it is stored with its query.
     return store.location, {"inputs": dict(request.inputs), "settings": request.settings.model_dump(mode="json")}

@@ -67,6 +67,7 @@ def recommend(
         lists = recommender.recommend(user or None, **options)
     if out:
         write_table(lists, out)
+        log.info(f"Wrote {len(lists):,} recommendations to {out}.")
     if as_json:
         say_json(lists.to_dicts())
     elif not out and evidence:

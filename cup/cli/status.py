@@ -19,8 +19,15 @@ def status(as_json: Json = False, lake: LakeOption = None) -> None:
             stage["state"],
             stage["built"] and f"{stage['built']:%Y-%m-%d %H:%M}",
             stage["built"] and f"{stage['seconds']:.1f} s",
-            stage["reason"] or ", ".join(f"{count:,} {table}" for table, count in stage["rows"].items()),
+            stage["reason"] or _rows(stage["rows"]),
         )
         for stage in stages
     ]
     say_table(["stage", "state", "built (UTC)", "took", "rows, or why it is stale"], rows)
+
+
+def _rows(rows: dict[str, int]) -> str:
+    """Of the tables that can be exported. The others are a stage's own business."""
+    from cup.pipeline.tables import TABLES
+
+    return ", ".join(f"{table}: {rows[table]:,}" for table in TABLES if table in rows)

@@ -28,7 +28,7 @@ class Catalogue:
         self.notes: list[str] = []
         for number, file in enumerate(files.items):
             source = open_source(file, ITEM_FILES, settings)
-            self.notes.append(source.note())
+            self.notes += source.notes()
             for rows in ahead(cleaned_items(source)):
                 self._rows.add(self.rejects.sift(rows, number).drop("place"))
         self.read = self._rows.height + self.rejects.height

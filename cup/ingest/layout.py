@@ -18,6 +18,10 @@ from cup.ingest.typed_file import open_frame
 from cup.settings.ingest import IngestSettings
 
 
+class MissingColumns(CupError):
+    pass
+
+
 @dataclass(frozen=True)
 class Layout:
     name: str
@@ -41,6 +45,11 @@ class Role:
     """What the names of its settings start with."""
     strict: bool = True
     """Whether a file must have the columns that the setting names. If not, it may use the usual names instead."""
+    prose: str | None = None
+    """The column that a file can do without, but that the model has most to gain from."""
+
+    def naming(self, columns: Sequence[str]) -> str:
+        return " ".join(f"--set ingest.{self.prefix}_columns.{column}=NAME" for column in columns)
 
 
 @dataclass(frozen=True)
@@ -51,15 +60,16 @@ class Source:
     table: Table
     layout: Layout
     fields: Fields
+    role: Role
 
     def batches(self) -> Iterator[pl.DataFrame]:
         for rows in self.table.batches(self.fields):
             if rows.height:
                 yield self.layout.finish(rows) if self.layout.finish else rows
 
-    def note(self) -> str:
+    def notes(self) -> list[str]:
         if self.layout.marks:
-            return f"{self.name}: {self.table.form}, {self.layout.name}"
+            return [f"{self.name}: {self.table.form}, {self.layout.name}"]
         read = [
             column if names[0] == column else f"{column} from {names[0]!r}"
             for column, names in self.fields.items()
@@ -67,9 +77,11 @@ class Source:
         ]
         used = {name for names in self.fields.values() for name in names}
         unused = [name for name in self.table.names if name and name not in used]
-        return f"{self.name}: {self.table.form}, with {', '.join(read)}" + (
-            f"; not used: {_listed(unused)}" if unused else ""
-        )
+        rest, prose = f"; not used: {_listed(unused)}" if unused else "", self.role.prose
+        notes = [f"{self.name}: {self.table.form}, with {', '.join(read)}{rest}"]
+        if prose and unused and not self.fields.get(prose):
+            notes.append(f"  NO {prose.upper()} was found. If an unused column has it, add {self.role.naming([prose])}")
+        return notes
 
 
 def open_source(
@@ -99,14 +111,14 @@ def open_source(
         names = table.all_names() if table.all_names else table.names
         table = Table(names, table.batches, table.form, table.all_names)
     fields = _fields(layout, list(dict.fromkeys(names)) if table.all_names else names, chosen)
-    for column, found in fields.items():
+    for found in fields.values():
         if len(found) > 1 and not table.all_names:
             raise CupError(f"{name} has {len(found)} columns called {found[0]!r}. Rename all but one.")
-        if not found and (column in role.needed or chosen.get(column)):
-            fix = "Rename one." + (dialect.advice(f"columns.{column}=NAME", "to name it") if role.strict else "")
-            wanted = f"{chosen[column]!r}" if chosen.get(column) else column
-            raise CupError(f"{name} has no column {wanted}; its columns are: {_listed(names) or 'none'}. {fix}")
-    return Source(name, table, layout, fields)
+    if missing := [name for name, found in fields.items() if not found and (name in role.needed or chosen.get(name))]:
+        wanted = " or ".join(repr(chosen[column]) if chosen.get(column) else column for column in missing)
+        fix = "Rename one." + (f" Or, to name it, use {role.naming(missing)}." if role.prefix and role.strict else "")
+        raise MissingColumns(f"{name} has no column {wanted}; its columns are: {_listed(names) or 'none'}. {fix}")
+    return Source(name, table, layout, fields, role)
 
 
 @lru_cache(maxsize=4096)

@@ -8,6 +8,7 @@ REVIEW_FILES = Role(
     [amazon.REVIEWS_2023, amazon.REVIEWS_2014_2018, amazon.KAGGLE_REVIEWS, goodreads.REVIEWS, own_files.REVIEWS],
     needed=["user_id", "item_id"],
     prefix="review",
+    prose="text",
 )
 
 ITEM_FILES = Role(
@@ -15,4 +16,5 @@ ITEM_FILES = Role(
     [amazon.ITEMS_2023, amazon.ITEMS_2018, amazon.ITEMS_2014, amazon.KAGGLE_ITEMS, goodreads.BOOKS, own_files.ITEMS],
     needed=["item_id"],
     prefix="item",
+    prose="description",
 )

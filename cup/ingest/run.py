@@ -10,7 +10,8 @@ import polars as pl
 from cup.ingest.ahead import ahead
 from cup.ingest.catalogue import Catalogue
 from cup.ingest.cells import quoted
-from cup.ingest.layout import open_source
+from cup.ingest.headers import check_headers
+from cup.ingest.layout import MissingColumns, open_source
 from cup.ingest.ratings import Ratings
 from cup.ingest.rejects import Rejects
 from cup.ingest.reviews import UNKNOWN_ITEM, ReviewCleaner, latest
@@ -30,7 +31,11 @@ def ingest(files: InputFiles, settings: IngestSettings, out: Path) -> IngestSumm
     """Write reviews.parquet, items.parquet and rejected.parquet into the empty folder `out`."""
     # Beside the output, as the system's temporary folder may be held in memory.
     with tempfile.TemporaryDirectory(prefix="spill-", dir=out) as scratch:
-        catalogue = Catalogue(files, settings, Path(scratch))
+        try:
+            catalogue = Catalogue(files, settings, Path(scratch))
+        except MissingColumns:
+            check_headers(files, settings)
+            raise
         reviews = _Reviews(files.reviews, catalogue.works, settings, Path(scratch))
         kept = write_parquet(ahead(reviews.parts()), REVIEWS, out / "reviews.parquet")
         advice = (
@@ -68,7 +73,7 @@ class _Reviews:
         self.notes: list[str] = []
         for number, file in enumerate(files):
             source = open_source(file, REVIEW_FILES, settings)
-            self.notes.append(source.note())
+            self.notes += source.notes()
             cleaned = map(ReviewCleaner(source, self.ratings).clean, ahead(source.batches()))
             for rows in track(ahead(cleaned), f"Reading {file.name!r}"):
                 self._rows.add(self.rejects.sift(rows, number))
@@ -111,5 +116,5 @@ def _counts(read: int, rejected: int, distinct: int, kept: int) -> RowCounts:
 
 def _few(notes: list[str]) -> list[str]:
     return (
-        notes if len(notes) <= SHOWN_NOTES else [*notes[:SHOWN_NOTES], f"… and {len(notes) - SHOWN_NOTES} more files"]
+        notes if len(notes) <= SHOWN_NOTES else [*notes[:SHOWN_NOTES], f"… and {len(notes) - SHOWN_NOTES} more lines"]
     )

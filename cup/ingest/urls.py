@@ -23,7 +23,9 @@ def storable(place: str) -> str:
 
 def whole(url: str) -> str:
     if LEFT_OUT in url:
-        raise CupError("The last run read a URL whose query was not stored. Name the reviews and items again.")
+        raise CupError(
+            "The last run read a URL whose query was not stored. Name the reviews and items again, with their settings."
+        )
     return url
 
 

@@ -21,7 +21,7 @@ class Stage:
 
 LEARNING_STAGES = ("ingest", "split", "profiles", "relatedness", "negatives", "encode", "train")
 STAGES = {
-    "ingest": Stage(1, ("ingest",)),
+    "ingest": Stage(2, ("ingest",)),
     "split": Stage(1, ("split",)),
     "index": Stage(1),
     "profiles": Stage(2, ("profiles", "encode.model")),
