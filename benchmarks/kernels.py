@@ -15,7 +15,7 @@ from cup.model.encoder import Encoder
 from cup.ranking.top_k import blocks, mask, top_k
 from cup.ranking.vectors import Vectors
 from cup.settings import Settings
-from cup.threads import in_threads
+from cup.threads import in_threads, one_blas_thread
 from cup.training.negatives import mean_relatedness
 
 random = np.random.default_rng(0)
@@ -74,7 +74,10 @@ def top_ten(users, items, width=128):
 
     theirs = partial(peer.recommend, np.arange(users), sparse.csr_matrix(likes))
     assert (ours() == theirs()[0].ravel()).mean() > 0.999
-    report(f"Top 10, {users:,} users x {items:,} items", timed(ours, 2), "implicit", timed(theirs, 2))
+    with one_blas_thread():  # as implicit advises
+        limited = timed(theirs, 2)
+    quickest = min(limited, timed(theirs, 2), key=lambda cost: cost.seconds)
+    report(f"Top 10, {users:,} users x {items:,} items", timed(ours, 2), "implicit, at its best", quickest)
 
 
 if __name__ == "__main__":

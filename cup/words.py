@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike, NDArray
-from scipy.sparse import csc_array, csr_array
+
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array, csr_array
 
 Array = NDArray[Any]
 
@@ -36,8 +38,10 @@ class Words:
         """Where each text begins among the words, and then where the last one ends."""
         return np.concatenate([[0], self.counts.cumsum()], dtype=np.int32)
 
-    def matrix(self, kind: DTypeLike = bool) -> csr_array:
+    def matrix(self, kind: DTypeLike = bool) -> "csr_array":
         """texts x terms, with an entry for each word in order, repeats included."""
+        from scipy.sparse import csr_array  # here, as checking settings imports this module
+
         shape = len(self.counts), len(self.terms)
         return csr_array((np.ones(len(self.ids), kind), self.ids, self.starts), shape=shape)
 
@@ -82,7 +86,7 @@ def run_starts(values: Array) -> Array:
     return starts
 
 
-def first_uses(uses: csc_array, users: Array) -> Array:
+def first_uses(uses: "csc_array", users: Array) -> Array:
     """For each entry of texts x terms, with each user's texts together: whether the term is new to that user."""
     first = run_starts(users[uses.indices])
     first[uses.indptr[:-1][np.diff(uses.indptr) > 0]] = True

@@ -4,7 +4,6 @@ import polars as pl
 
 from cup.errors import CupError
 from cup.lake.lake import Lake
-from cup.pipeline.comparison import latest_comparison
 from cup.pipeline.run import last_run
 from cup.pipeline.status import fresh_artifact
 from cup.pipeline.steps import REFIT
@@ -24,6 +23,8 @@ TABLES = {
 def read_table(lake: Lake, name: str, refit: bool = False) -> pl.DataFrame:
     """As the last run made it: from the training part, or with `refit` from all reviews."""
     if name in ("comparison", "breakdown"):
+        from cup.pipeline.comparison import latest_comparison
+
         if comparison := latest_comparison(lake):
             return lake.table(comparison, name)
         raise CupError(f"Nothing has been compared in {lake.location} yet. See `cup compare --help`.")
